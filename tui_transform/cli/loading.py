@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 import click
 
-from tui_transform.cli.console.text import printable
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.request import ProjectOptions
+from tui_transform.engine.core.terminal import printable
 from tui_transform.engine.workspace import Workspace
 
 

@@ -7,11 +7,11 @@ from contextlib import closing
 import click
 
 from tui_transform.cli.console.choice import console
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.options import project_flags
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.events import RunFinished
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.terminal import printable
 from tui_transform.engine.project.project import find_project_root
 from tui_transform.engine.worker.client import WorkerClient
 from tui_transform.engine.worker.history import History

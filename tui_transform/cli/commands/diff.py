@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.flag_kinds import console_settings
 from tui_transform.cli.options import project_flags, project_options, run_request, selection_flags
+from tui_transform.engine.core.terminal import printable
 
 if TYPE_CHECKING:
     from tui_transform.engine.core.nodes import Node

@@ -8,10 +8,12 @@ import click
 import msgspec
 
 from tui_transform.cli.console.choice import console
-from tui_transform.cli.console.columns import aligned
-from tui_transform.cli.console.text import printable, status_word
+from tui_transform.cli.console.statuses import status_word
+from tui_transform.cli.console.tables import aligned
 from tui_transform.cli.options import project_flags
 from tui_transform.engine.core.events import NodeResult, RunFinished
+from tui_transform.engine.core.phrases import seconds
+from tui_transform.engine.core.terminal import printable
 from tui_transform.engine.project.project import find_project_root
 from tui_transform.engine.worker.history import History, results_in
 from tui_transform.engine.worker.records import RunRecord
@@ -164,8 +166,8 @@ def _trend(points: list[tuple[RunRecord, NodeResult]], as_json: bool) -> None:
     click.echo(aligned([["RUN", "STARTED", "TARGET", "COMMIT", "STATUS", "TIME", ""], *rows]))
 
 
-def _took(seconds: float | None) -> str:
-    return "" if seconds is None else f"{seconds:.2f}s"
+def _took(duration: float | None) -> str:
+    return "" if duration is None else seconds(duration)
 
 
 def _print_json(items: Iterable[object]) -> None:

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from tui_transform.cli.console.choice import console
-from tui_transform.cli.console.columns import aligned
+from tui_transform.cli.console.tables import aligned
 from tui_transform.cli.execution import interruptible
 from tui_transform.cli.job_steps import plan_job
 from tui_transform.cli.options import detach_flag, folder_flags, project_flags, project_options

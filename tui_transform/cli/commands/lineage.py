@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.options import engine_flags, project_options, run_request, selection_flags
+from tui_transform.engine.core.terminal import printable
 
 if TYPE_CHECKING:
     from tui_transform.engine.workspace import Workspace

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.options import project_flags, project_options
+from tui_transform.engine.core.terminal import printable
 
 
 @click.command()

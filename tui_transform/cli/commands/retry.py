@@ -7,11 +7,11 @@ import click
 from msgspec.structs import replace
 
 from tui_transform.cli.console.choice import console
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.execution import execute
 from tui_transform.cli.flag_kinds import YamlMapping
 from tui_transform.cli.options import detach_flag, engine_flags, project_options
 from tui_transform.engine.core.events import Message
+from tui_transform.engine.core.terminal import printable
 from tui_transform.engine.worker.retry import RetryPlan, plan_retry
 
 _OVERRIDING_FLAGS = ("fail_fast", "write_json", "warn_error_options", "defer_state", "full_refresh")

@@ -10,12 +10,12 @@ from typing import Any
 import click
 
 from tui_transform import DBT_VERSION, __version__
-from tui_transform.cli.console.text import printable
 from tui_transform.cli.flag_kinds import ignored_flags
 from tui_transform.cli.options import project_flags, project_options, unused_run_flags
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.terminal import printable
 from tui_transform.engine.project.cleaning import clean_targets
 from tui_transform.engine.project.profiles import find_profiles_file
 from tui_transform.engine.project.project import Project, ProjectFolder

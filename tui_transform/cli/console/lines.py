@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from tui_transform.cli.console.text import printable, status_colour, status_word, table
+from tui_transform.cli.console.statuses import status_colour, status_word
+from tui_transform.cli.console.tables import table
 from tui_transform.engine.core.events import (
     Event,
     Message,
@@ -21,7 +22,8 @@ from tui_transform.engine.core.events import (
     SqlSent,
     Status,
 )
-from tui_transform.engine.core.phrases import plural
+from tui_transform.engine.core.phrases import plural, seconds
+from tui_transform.engine.core.terminal import printable
 
 _LEVELS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "print": 5}
 # What these print is their answer, so they have no progress lines, and their messages go to stderr.
@@ -139,10 +141,10 @@ class LineConsole:
         has_spoken = event.exit_code or any(result.output for result in self.results)
         if self.command in ("parse", "compile", "generate") and not has_spoken:
             did = "Parsed the project" if self.command == "parse" else f"Compiled {len(self.results)} nodes"
-            self.say("info", f"{did} in {event.elapsed:.2f}s.", event)
+            self.say("info", f"{did} in {seconds(event.elapsed)}.", event)
         elif self.results and self.reports_progress:
             tallies = " ".join(f"{name}={count}" for name, count in self.tallies().items())
-            self.say("info", f"Done. {tallies} in {event.elapsed:.2f}s", event, "\n")
+            self.say("info", f"Done. {tallies} in {seconds(event.elapsed)}", event, "\n")
 
     def _explain(self, result: NodeResult) -> None:
         warned = result.status is Status.WARN
@@ -177,7 +179,7 @@ def records(output: dict[str, Any]) -> list[dict[str, Any]]:
 def _detail(result: NodeResult) -> str:
     if result.status is Status.SKIPPED:
         return (result.message or "").partition(": ")[0]
-    took = f"{result.execution_time:.2f}s"
+    took = seconds(result.execution_time)
     if result.failures and not result.problem:
         return f"{result.failures} failing, {took}"
     is_count = result.status is Status.SUCCESS and result.adapter_response.get("rows_affected") is not None

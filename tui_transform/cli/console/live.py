@@ -11,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from tui_transform.cli.console.lines import LineConsole, Settings
-from tui_transform.cli.console.text import printable
 from tui_transform.engine.core.events import (
     Event,
     NodeFinished,
@@ -20,6 +19,7 @@ from tui_transform.engine.core.events import (
     RunFinished,
     RunStarted,
 )
+from tui_transform.engine.core.terminal import printable
 
 _REFRESH_SECONDS = 0.1
 _MAX_RUNNING_SHOWN = 8

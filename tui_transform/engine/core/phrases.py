@@ -13,3 +13,16 @@ def count(number: int, noun: str) -> str:
 
 def first_line(text: str | None) -> str:
     return (text or "").strip().partition("\n")[0]
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def seconds(duration: float) -> str:
+    return f"{duration:.2f}s" if duration < 60 else clock(duration)
+
+
+def clock(duration: float) -> str:
+    minutes, rest = divmod(max(int(duration), 0), 60)
+    return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from tui_transform.engine.core.alignment import aligned_lines
-from tui_transform.engine.core.phrases import count
+from tui_transform.engine.core.phrases import count, shortened
+from tui_transform.engine.core.terminal import aligned_lines, one_line, unmistakable
 from tui_transform.engine.insight.queries import Cell, Diff, SampleRow
 
 Style = Literal["heading", "added", "removed", "changed", "note", "plain"]
@@ -29,7 +29,7 @@ def report(diff: Diff) -> list[Line]:
     for heading, body in sections.items():
         if indented := [Line(style, f"  {text}") for style, text in body]:
             lines += [Line("plain", ""), Line("heading", heading), *indented]
-    return [Line(style, _printable(text)) for style, text in lines]
+    return [Line(style, one_line(text)) for style, text in lines]
 
 
 def _summary(diff: Diff) -> Iterator[Line]:
@@ -102,12 +102,4 @@ def _downstream(diff: Diff) -> Iterator[Line]:
 
 
 def _shown(cell: Cell) -> str:
-    """Text that could be taken for NULL, or whose ends cannot be seen, is quoted."""
-    if cell is None:
-        return "NULL"
-    text = _printable(cell if len(cell) <= _MAX_CELL else f"{cell[: _MAX_CELL - 3]}...")
-    return f"'{text}'" if cell in ("", "NULL") or cell != cell.strip() else text
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return unmistakable(cell and shortened(cell, _MAX_CELL))

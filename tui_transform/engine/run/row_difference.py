@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tui_transform.engine.core.alignment import aligned_lines
+from tui_transform.engine.core.terminal import aligned_lines, unmistakable
 
 MAX_ROWS_SHOWN = 50
 
@@ -34,14 +34,9 @@ def _counted(rows: Iterable[Sequence[Any]]) -> Counter[Row]:
 
 
 def _shown(value: Any) -> str:
-    """Two values of one column look the same only if they are the same."""
-    if value is None:
-        return "NULL"
     if isinstance(value, float):
-        return str(value + 0.0)  # a negative zero is zero
-    text = str(value)
-    plain = text.isprintable() and text == text.strip() and text != "NULL" and text[:1] not in "'\""
-    return text if plain else repr(text)
+        value += 0.0  # a negative zero is zero
+    return unmistakable(None if value is None else str(value))
 
 
 def _paired(missing: list[Row], surplus: list[Row]) -> Iterator[Row]:

@@ -3,12 +3,12 @@
 from collections import Counter
 
 from tui_transform.engine.core.events import NodeResult, Status
-from tui_transform.engine.core.phrases import count
+from tui_transform.engine.core.phrases import count, seconds
 from tui_transform.engine.worker.history import History
 from tui_transform.engine.worker.records import Outcome, RunRecord
 from tui_transform.tui.history.page import ListPage, Page, outcome_mark
 from tui_transform.tui.history.run import RunTabs
-from tui_transform.tui.look import STATE_LOOK, State, seconds, state_of
+from tui_transform.tui.look import STATE_LOOK, State, state_of
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, spread
 
 _RESULTS_WIDTH = 17

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tui_transform.engine.core.events import Event, Message, NodeFinished, NodeResult, RunFinished, SqlSent
+from tui_transform.engine.core.phrases import seconds
 from tui_transform.engine.worker.timeline import LEGEND, Timeline
 from tui_transform.tui.history.page import result_mark
-from tui_transform.tui.look import seconds
 from tui_transform.tui.paint.lines import Line, bar, cells, fit, pad, paragraph, shorten_name, spread
 
 _MARK_INKS = {"█": "primary", "━": "muted", "✗": "error", "·": "faint"}

@@ -10,7 +10,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tui_transform.tui.look import plain
+from tui_transform.engine.core.terminal import one_line
 from tui_transform.tui.paint.lines import Line, crop, fit, width_of
 from tui_transform.tui.paint.palette import Palette
 from tui_transform.tui.paint.view import View
@@ -69,7 +69,7 @@ class Frame(Widget):
     def _strip(self, y: int) -> Strip:
         if y not in self._strips:
             style = self._palette.style
-            segments = [Segment(plain(text), style(ink)) for text, ink in self._lines[y] if text]
+            segments = [Segment(one_line(text), style(ink)) for text, ink in self._lines[y] if text]
             segments = list(Segment.simplify(segments))
             for line_filter in self.app.get_line_filters():
                 segments = line_filter.apply(segments, TRANSPARENT)

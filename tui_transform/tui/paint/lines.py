@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 
-from tui_transform.tui.look import plain
+from tui_transform.engine.core.terminal import one_line, text_width
 
 Span = tuple[str, str]
 Line = list[Span]
@@ -16,7 +16,7 @@ _UP_TO_PUNCTUATION = re.compile(f"[^{_PUNCTUATION}]*[{_PUNCTUATION}]|.+")
 
 
 def cells(text: str) -> int:
-    return len(text) if text.isascii() and text.isprintable() else cell_len(plain(text))
+    return text_width(one_line(text))
 
 
 def width_of(line: Line) -> int:
@@ -30,7 +30,7 @@ def text_of(line: Line) -> str:
 def shorten(text: str, width: int) -> str:
     if cells(text) <= width:
         return text
-    return set_cell_size(plain(text), width - 1) + "…" if width > 0 else ""
+    return set_cell_size(one_line(text), width - 1) + "…" if width > 0 else ""
 
 
 def shorten_name(name: str, width: int) -> str:
@@ -59,7 +59,7 @@ def crop(line: Line, start: int, width: int) -> Line:
             continue
         if start or size > width:
             size = min(size - start, width)
-            text = set_cell_size(_without_cells(plain(text), start), size)
+            text = set_cell_size(_without_cells(one_line(text), start), size)
         shown.append((text, ink))
         start, width = 0, width - size
     return shown
@@ -144,7 +144,7 @@ def _words(line: Line) -> list[Line]:
         for piece in _WORD.findall(text):
             if not words or (piece[0].isspace() and not words[-1][-1][0].isspace()):
                 words.append([])
-            words[-1].append((plain(piece), ink))
+            words[-1].append((one_line(piece), ink))
     return words
 
 

@@ -1,8 +1,8 @@
 """The latest run in the order it happened, with its warnings and what macros printed."""
 
 from tui_transform.engine.core.events import Message, NodeResult
-from tui_transform.engine.core.phrases import first_line
-from tui_transform.tui.look import STATE_LOOK, seconds, state_of
+from tui_transform.engine.core.phrases import first_line, seconds
+from tui_transform.tui.look import STATE_LOOK, state_of
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.run_log import RunLog
 from tui_transform.tui.paint.lines import Line, paragraph

@@ -4,8 +4,8 @@ from itertools import combinations
 
 import pytest
 
+from tui_transform.engine.core.terminal import text_width
 from tui_transform.engine.insight.drawing.draw import draw
-from tui_transform.engine.insight.drawing.glyphs import text_width
 
 GOES_UP, GOES_DOWN = set("│┤├┼╯╰┴|+'"), set("│┤├┼╮╭┬|+.")
 JUNCTIONS = (GOES_UP | GOES_DOWN) - set("│|")
@@ -141,7 +141,7 @@ def test_wide_and_combining_characters_keep_lines_aligned():
 
 
 def test_control_characters_are_not_sent_to_the_terminal():
-    assert draw({"a": "\x1b[2J\n"}, []).lines == ["?[2J?"]
+    assert draw({"a": "\x1b[2J\n"}, []).lines == ["\\x1b[2J↵"]
 
 
 def test_cycles_repeats_and_strangers_do_not_stop_the_drawing():

@@ -5,9 +5,9 @@ from typing import Any
 
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.alignment import aligned_lines
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.sql_text import split_at_commas
+from tui_transform.engine.core.terminal import aligned_lines
 
 _ROWS_SHOWN, _CELL_WIDTH = 10, 40
 

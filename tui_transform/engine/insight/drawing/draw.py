@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from tui_transform.engine.insight.drawing.glyphs import ASCII, UNICODE, Glyphs, printable, text_width
+from tui_transform.engine.core.terminal import one_line, text_width
+from tui_transform.engine.insight.drawing.glyphs import ASCII, UNICODE, Glyphs
 from tui_transform.engine.insight.drawing.layers import Edge, Layering, Vertex
 from tui_transform.engine.insight.drawing.ordering import order_layers
 from tui_transform.engine.insight.drawing.placement import place_rows
@@ -29,7 +30,7 @@ def draw(labels: Mapping[str, str], edges: Iterable[Edge], *, ascii_only: bool =
     layering = Layering(list(labels), edges)
     order_layers(layering.layers)
     place_rows(layering.layers)
-    shown = {name: printable(label) for name, label in labels.items()}
+    shown = {name: one_line(label) for name, label in labels.items()}
     return Drawing(shown, layering, ASCII if ascii_only else UNICODE)
 
 
