@@ -164,6 +164,6 @@ def test_the_command(project):
     project.write({"models/m.sql": values((1, "a")), "models/m.yml": KEYED}).run("run")
     project.write({"models/m.sql": "select 1 as id, chr(27) || '[2J' as v"})
     printed = project.write({"models/child.sql": "from {{ ref('m') }}"}).cli("diff --select m+")
-    assert r"~ id=1   v: a -> \x1b[2J" in printed
+    assert r"~ id=1   v: a -> '\x1b[2J'" in printed
     assert "reads it as it is built" in printed
     assert json.loads(project.cli("diff -s m --output json --exit-code", exit_code=1))["changed"] == 1

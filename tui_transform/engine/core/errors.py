@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from tui_transform.engine.core.phrases import shortened
+
 _LONGEST_MESSAGE = 50_000  # a warehouse can quote the whole statement
 
 
@@ -75,7 +77,7 @@ class TransformError(Exception):
     def problem(self, unique_id: str | None = None) -> Problem:
         return Problem(
             kind=self.kind,
-            message=cut_short(self.message, _LONGEST_MESSAGE),
+            message=shortened(self.message, _LONGEST_MESSAGE),
             location=self.location,
             hint=self.hint,
             trail=self.trail,
@@ -105,11 +107,6 @@ class NeedsWarehouse(TransformError):
 def from_os_error(error: OSError) -> TransformError:
     parts = [error.filename2 or error.filename, error.strerror]  # of a rename, the name that the user knows
     return TransformError(": ".join(str(part) for part in parts if part) or str(error), ErrorKind.RUNTIME)
-
-
-def cut_short(text: str, length: int) -> str:
-    """The dots also tell the masking of secrets that one may have been cut in two."""
-    return text if len(text) <= length else text[:length] + "..."
 
 
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tui_transform.engine.core.errors import ErrorKind, Location, Problem, TransformError, cut_short
+from tui_transform.engine.core.errors import ErrorKind, Location, Problem, TransformError
+from tui_transform.engine.core.phrases import shortened
 from tui_transform.engine.core.secret_names import without_assigned_secret
 
 MAX_SOURCE_BYTES = 16 * 2**20
@@ -78,4 +79,4 @@ def excerpt(root: Path, location: Location, margin: int = 1) -> str | None:
 
 
 def _quotable(line: str) -> str:
-    return cut_short(without_assigned_secret(line), 160)
+    return shortened(without_assigned_secret(line), 160)

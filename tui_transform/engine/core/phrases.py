@@ -16,6 +16,7 @@ def first_line(text: str | None) -> str:
 
 
 def shortened(text: str, most: int) -> str:
+    """The dots also tell the masking of secrets that one may have been cut in two."""
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 

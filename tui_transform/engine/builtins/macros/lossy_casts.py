@@ -8,7 +8,8 @@ from tui_transform.engine.builtins.macros.column_pairs import ColumnPair, is_unt
 from tui_transform.engine.builtins.macros.keys import bare_name, key_expressions
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError, cut_short
+from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.phrases import shortened
 from tui_transform.engine.core.relation import Relation
 
 _NUMBER = re.compile(
@@ -40,7 +41,7 @@ def refuse_lossy_casts(scope: NodeScope, rows: Any, pairs: Sequence[ColumnPair],
         changes = ", ".join(f"'{held.name}' ({held.data_type} to {to.data_type})" for held, to in pairs)
         raise TransformError(f"Cannot convert {changes}: {error.message}", error.kind, hint=way_out) from None
     faults = [
-        f"Column '{fitted.name}' cannot hold the {held.data_type} value {cut_short(example, 80)} "
+        f"Column '{fitted.name}' cannot hold the {held.data_type} value {shortened(example, 80)} "
         f"as {fitted.data_type} without changing it."
         for row in found  # a dry run may read none
         for (held, fitted), example in zip(pairs, row, strict=True)
