@@ -125,6 +125,14 @@ COMMAND_READERS = {
     "a singular test": {"tests/t.sql": f"{{{{ config(tags=[{ON_REFRESH}]) }}}} select 1"},
     "a test's ref": {"tests/t.sql": "from {{ ref('a') if flags.FULL_REFRESH else 'x' }}"},
     "a snapshot": {"snapshots/s.sql": SNAPSHOT.format(f"alias={ON_REFRESH}") + "select 1{% endsnapshot %}"},
+    "a generic test": {
+        "macros/t.sql": f"{{% test t(model) %}}{{{{ config(tags=[{ON_REFRESH}]) }}}}{{% endtest %}}",
+        "models/p.yml": "models: [{name: a, data_tests: [t]}]",
+    },
+    "a built-in test's argument": {
+        "models/p.yml": """models: [{name: a, columns: [{name: id, data_tests: [relationships:
+            {field: id, to: "{{ ref('a') if flags.FULL_REFRESH else 'x' }}"}]}]}]"""
+    },
     "a naming macro": {
         "macros/m.sql": f"{{% macro generate_schema_name(a, b) %}}{{{{ {ON_REFRESH} }}}}{{% endmacro %}}"
     },
@@ -145,6 +153,22 @@ def test_nothing_that_reads_the_command_is_stale(project, reader):
 def test_a_hook_that_reads_the_command_does_not_cost_a_whole_parse(project):
     project.configure({"on-run-end": "select '{{ invocation_id }}'"})
     workspace = project.write({"models/a.sql": "select 1"}).workspace()
+    before = workspace.manifest.nodes["model.shop.a"]
+    workspace.load(request=RunRequest(command="run"))
+    assert workspace.manifest.nodes["model.shop.a"] is before
+
+
+def test_a_generic_test_that_only_prints_the_command_does_not_cost_a_whole_parse(project):
+    entry = "data_tests: [{t: {config: {severity: warn, meta: {since: 2024-01-01}}}}]"
+    project.write(
+        {
+            "macros/t.sql": "{% test t(model) %}{{ config(severity='error') }}{{ flags.WHICH }}{% endtest %}",
+            "models/a.sql": "select 1",
+            "models/off.sql": "{{ config(enabled=false) }}",
+            "models/p.yml": f"models: [{{name: a, {entry}}}, {{name: off, {entry}}}]".replace("off", "'off'"),
+        }
+    ).workspace()
+    workspace = project.workspace()
     before = workspace.manifest.nodes["model.shop.a"]
     workspace.load(request=RunRequest(command="run"))
     assert workspace.manifest.nodes["model.shop.a"] is before

@@ -1,6 +1,5 @@
 """Finishing a drafted node: the forgiving render that finds its refs and config, then its names."""
 
-from collections.abc import Callable
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from tui_transform.engine.core.nodes import (
 )
 from tui_transform.engine.parse import defaults
 from tui_transform.engine.parse.config import Layer
+from tui_transform.engine.parse.generic_test_calls import record_test_calls
 from tui_transform.engine.parse.state import ParseState
 from tui_transform.engine.templating.limits import check_nesting
 from tui_transform.engine.templating.template import render, render_chunks
@@ -27,51 +27,24 @@ from tui_transform.engine.templating.template import render, render_chunks
 
 def complete(state: ParseState, node: Buildable, start: Location, properties: Layer | None) -> list[Layer]:
     """Returns the node's own layers of config. An error is reported, and the node is kept."""
-
-    def read_code(scope: NodeScope) -> None:
-        if isinstance(node, Templated) and node.language == "python":
-            from tui_transform.engine.parse.python_models import record_calls
-
-            record_calls(node.raw_code, scope, start)
-        elif "{" in node.raw_code:
-            render_chunks(node.raw_code, scope, start)
-
-    return complete_with(state, node, start, read_code, before=[properties] if properties else [], after=[])
-
-
-def completed_copy(state: ParseState, node: Buildable) -> tuple[Buildable, list[Layer]]:
-    """A node of the manifest, rendered afresh, and its own layers of config."""
-    draft = replace(node, depends_on=type(node.depends_on)())
-    return draft, complete(
-        state, draft, state.manifest.location(node), state.property_layers.get(node.unique_id)
-    )
-
-
-def complete_with(
-    state: ParseState,
-    node: Buildable,
-    start: Location,
-    read_code: Callable[[NodeScope], None],
-    before: list[Layer],
-    after: list[Layer],
-) -> list[Layer]:
-    """`before` and `after` are the layers that the code's own `config()` calls come between."""
     section, initial = config_defaults(state, node)
     adapter = state.runtime.adapter
     node.database, node.schema, node.alias, node.config = adapter.database, adapter.schema, node.name, initial
     scope = NodeScope(state.runtime, node)
-    layers = before + after
+    layers = [properties] if properties else []
     try:
         node.config, node.unrendered_config = state.configs.resolve(section, node.fqn, initial, layers)
         scope.config = node.config
         try:
-            read_code(scope)
+            _read_code(state, scope, node, start)
         except TransformError as error:
             # It is named all the same, so that the nodes around it parse as before.
             state.report(error, start, node.unique_id)
         if scope.config_calls:
             check_nesting(scope.config_calls)
-            layers = [*before, *(Layer(call, call, start) for call in scope.config_calls), *after]
+            calls = [Layer(call, call, start) for call in scope.config_calls]
+            # A generic test's calls are in its macro, and only set defaults for its YAML entry.
+            layers = calls + layers if isinstance(node, DataTest) and node.test_metadata else layers + calls
             node.config, node.unrendered_config = state.configs.resolve(section, node.fqn, initial, layers)
         _adopt_config(state, node)
         state.namer.name(node)
@@ -84,6 +57,23 @@ def complete_with(
     if scope.has_read(VOLATILE_NAMES):
         state.volatile.add(node.unique_id)
     return layers
+
+
+def completed_copy(state: ParseState, node: Buildable) -> tuple[Buildable, list[Layer]]:
+    """A node of the manifest, rendered afresh, and its own layers of config."""
+    draft, start = replace(node, depends_on=type(node.depends_on)()), state.manifest.location(node)
+    return draft, complete(state, draft, start, state.property_layers.get(node.unique_id))
+
+
+def _read_code(state: ParseState, scope: NodeScope, node: Buildable, start: Location) -> None:
+    if isinstance(node, DataTest) and node.test_metadata:
+        record_test_calls(state, scope, node, start)
+    elif isinstance(node, Templated) and node.language == "python":
+        from tui_transform.engine.parse.python_models import record_calls
+
+        record_calls(node.raw_code, scope, start)
+    elif "{" in node.raw_code:
+        render_chunks(node.raw_code, scope, start)
 
 
 def config_defaults(state: ParseState, node: Node) -> tuple[str, Json]:

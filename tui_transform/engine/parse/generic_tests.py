@@ -2,13 +2,7 @@
 
 from collections.abc import Sequence
 
-from tui_transform.engine.builtins.generic_test_call import (
-    call_generic_test,
-    find_generic_test,
-    render_arguments,
-)
-from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.nodes import (
     Buildable,
     DataTest,
@@ -21,8 +15,8 @@ from tui_transform.engine.core.plain import plain
 from tui_transform.engine.core.relation import quote_identifier
 from tui_transform.engine.core.yaml_files import line_of
 from tui_transform.engine.parse.columns import tags_of
-from tui_transform.engine.parse.completion import complete_with
-from tui_transform.engine.parse.config import Layer
+from tui_transform.engine.parse.completion import complete
+from tui_transform.engine.parse.config import Layer, plain_setting
 from tui_transform.engine.parse.generic_test_definitions import Definition, read_definition
 from tui_transform.engine.parse.generic_test_names import id_suffix, synthesize_names
 from tui_transform.engine.parse.property_file import PropertyFile
@@ -99,13 +93,18 @@ class TestReader:
             file_key_name=self._file_key,
             attached_node=self._node.unique_id if self._node else None,
         )
+        if isinstance(target := self._target, Source):
+            node.sources = [[target.source_name, target.name]]
+        else:
+            node.refs = [target]
         if definition.description:
             node.description, node.doc_blocks = file.description({"description": definition.description})
-        values = {key: value for key, value in config.items() if value is not None}
-        layers = [Layer(values, written, location)] if config else []
-        complete_with(
-            self._state, node, location, lambda scope: self._read_code(scope, node, location), [], layers
-        )
+        layer = None
+        if config:
+            values = {key: value for key, value in config.items() if value is not None}
+            layer = Layer(plain_setting(values), plain_setting(written), location)
+            self._state.property_layers[node.unique_id] = layer
+        complete(self._state, node, location, layer)
         node.group = node.group or (self._node.group if self._node else None)
         self._state.add(node, location)
 
@@ -116,34 +115,6 @@ class TestReader:
         package = f"{definition.namespace}_" if definition.namespace else ""
         kind = "source_" if isinstance(self._target, Source) else ""
         return synthesize_names(f"{package}{kind}{definition.test}_{self._subject}", definition.arguments)
-
-    def _read_code(self, scope: NodeScope, node: DataTest, location: Location) -> None:
-        metadata = node.test_metadata
-        assert metadata
-        macro = f"test_{metadata.name}"
-        if metadata.namespace or not scope.uses_builtin(macro):
-            if node.config["enabled"]:
-                self._call(scope, metadata, location)
-            return
-        # A built-in test's body holds no ref and no config, so only its arguments matter.
-        scope.macros_called[f"macro.dbt.{macro}"] = None
-        if len(metadata.kwargs) > 2 or "{" in str(metadata.kwargs.get("column_name")):
-            scope.macros_called["macro.dbt.get_where_subquery"] = None
-            arguments = {key: value for key, value in metadata.kwargs.items() if key != "model"}
-            render_arguments(scope, arguments, location)
-        if isinstance(self._target, Source):
-            scope.sources.append([self._target.source_name, self._target.name])
-        else:
-            scope.refs.append(self._target)
-
-    def _call(self, scope: NodeScope, metadata: TestMetadata, location: Location) -> None:
-        try:
-            find_generic_test(scope, metadata, location)
-        except TransformError as unknown:  # that test will fail, but the models can run
-            self._state.warn(f"{unknown.message} {unknown.hint}", "JinjaLogWarning", location)
-            render_arguments(scope, metadata.kwargs, location)
-        else:
-            call_generic_test(scope, metadata, location)
 
 
 def _rendered(config: Json, scope: Scope, at: Location) -> Json:

@@ -69,14 +69,15 @@ def others_hold(scratch: ParseState, volatile: Collection[str]) -> bool:
     for unique_id in volatile:
         enabled = manifest.nodes.get(unique_id) or manifest.stranded_tests.get(unique_id)
         for node in [*manifest.disabled.get(unique_id, ()), None if isinstance(enabled, Model) else enabled]:
-            has_own_code = not getattr(node, "test_metadata", None)
-            if isinstance(node, Buildable) and has_own_code and not _holds(scratch, node):
+            if isinstance(node, Buildable) and not _holds(scratch, node):
                 return False
     return True
 
 
 def _holds(scratch: ParseState, node: Buildable) -> bool:
     again, _ = completed_copy(scratch, node)
+    if node.unique_id in scratch.manifest.stranded_tests:  # linking disabled it, not its config
+        again.config = again.config | {"enabled": False}
     return all(getattr(again, key, None) == getattr(node, key, None) for key in ("config", "refs", "sources"))
 
 

@@ -13,7 +13,7 @@ def config_origins(state: ParseState, node: Node) -> dict[str, Location | None]:
     if node.resource_type not in BY_TYPE:
         return dict.fromkeys(node.config) | dict.fromkeys(getattr(node, "unrendered_config", ()), start)
     section, defaults = config_defaults(state, node)
-    if isinstance(node, Buildable) and not getattr(node, "test_metadata", None):
+    if isinstance(node, Buildable):
         _, own = completed_copy(state, node)
     else:  # all that dbt_project.yml does not explain comes from its YAML entry
         inherited = state.configs.resolve(section, node.fqn, defaults)[0]
