@@ -133,7 +133,9 @@ class Workspace:
         return finished
 
     def release(self) -> None:
-        """Close the warehouse connections, until the next statement."""
+        """Close the warehouse connections, until the next statement, and keep what was compiled."""
+        if self._parsed:
+            self._loader.save_programs()
         for adapter in list(self._adapters.values()):
             adapter.close()
 
