@@ -63,6 +63,11 @@ class Screen:
             self.bench.press({"\n": "enter", " ": "space"}.get(character, character))
         await self.settle()
 
+    async def after(self, keys):
+        """The text on the terminal after these keys, which are separated by spaces."""
+        await self.press(*keys.split())
+        return self.text
+
     async def find(self, name):
         await self.type(f"f{name}\n")
 

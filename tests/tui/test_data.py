@@ -10,7 +10,7 @@ async def test_previewing_sorting_copying_and_reading_a_row(shop):
         await screen.press("l", "l", "o")
         screen.matches_snapshot("preview")
         await screen.press("o")
-        assert [row[2] for row in screen.bench.views.data.shown] == [
+        assert [row[2] for row in screen.bench.panes.data.shown] == [
             "50",
             "20",
             None,
@@ -18,10 +18,10 @@ async def test_previewing_sorting_copying_and_reading_a_row(shop):
         await screen.press("h", "y")
         assert screen.app.clipboard == "bob" and "OSC 52" in screen.footer
         await screen.press("/", *"ann", "enter", "j", "enter")
-        assert len(screen.bench.views.data.shown) == 2 and "‹null›" in screen.pane("dialog")
+        assert len(screen.bench.panes.data.shown) == 2 and "‹null›" in screen.pane("dialog")
         await screen.press("escape", "escape", "escape", "2", "j", "j", "P")
         assert (
-            screen.bench.views.data.shown == [["2", "bob", "25"]] and "Data: large in orders" in screen.text
+            screen.bench.panes.data.shown == [["2", "bob", "25"]] and "Data: large in orders" in screen.text
         )
 
 

@@ -103,7 +103,7 @@ async def test_enter_follows_a_macro_or_a_ref_and_backspace_returns_to_the_line(
         await screen.press("enter", "l", "l", "enter")
         assert screen.current == "doubled"
         await screen.press("backspace")
-        assert (screen.current, screen.bench.views.source.cursor) == ("orders", 5)
+        assert (screen.current, screen.bench.panes.source.cursor) == ("orders", 5)
         await screen.press("l", "enter")
         assert screen.current == "stg_orders"
 
@@ -116,7 +116,7 @@ async def test_compiled_sql_scrolls_in_step_with_its_source(project):
         rows = [row for row in screen.text.split("\n") if "column_60" in row]
         assert len(rows) == 1 and rows[0].count("column_60") == 2
         await screen.press("c", "/", *"column_20", "enter")
-        assert screen.bench.views.source.location.line == 24
+        assert screen.bench.panes.source.location.line == 24
 
 
 async def test_a_model_that_needs_a_query_is_compiled_only_on_request(project):

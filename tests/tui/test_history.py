@@ -1,31 +1,7 @@
-import asyncio
-from contextlib import asynccontextmanager
-
 import pytest
 
-from tests.background import PATIENCE, record
-from tui_transform.tui.app import WorkbenchApp
-
-
-class Session:
-    def __init__(self, app, pilot):
-        self.app, self._pilot = app, pilot
-
-    async def after(self, keys):
-        """The text on the terminal after these keys."""
-        await self._pilot.press(*keys.split())
-        await self._pilot.pause()
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
-
-
-@asynccontextmanager
-async def opened(project, size=(80, 24), **settings):
-    app = WorkbenchApp(project.options(), **settings)
-    async with app.run_test(size=size) as pilot:
-        async with asyncio.timeout(PATIENCE):
-            while not app.bench.board.loaded:
-                await asyncio.sleep(0.02)
-        yield Session(app, pilot)
+from tests.background import record
+from tests.tui.driver import NARROW, WIDE, opened
 
 
 @pytest.fixture
@@ -40,7 +16,7 @@ def shop(project):
 
 
 async def test_a_run_opens_on_its_failures_and_has_a_timeline_and_a_log(shop):
-    async with opened(shop) as screen:
+    async with opened(shop, NARROW) as screen:
         newer, older = (await screen.after("H")).splitlines()[3:5]
         assert "✓" in newer and "prod    run -s orders" in newer and "✗1 ✓1" in older
         assert "✗ bad" in (await screen.after("j enter")).splitlines()[4]
@@ -55,18 +31,18 @@ async def test_a_run_opens_on_its_failures_and_has_a_timeline_and_a_log(shop):
 
 
 async def test_a_nodes_trend_leads_to_its_runs_and_back_to_the_node(shop):
-    async with opened(shop) as screen:
+    async with opened(shop, NARROW) as screen:
         trend = await screen.after("H enter m")
         assert "duration of orders" in trend and "2 runs" in trend and "█" in trend
         assert "failed in" in await screen.after("G enter")
         assert "History" not in await screen.after("j f")
-        assert screen.app.bench.board.current == "model.shop.orders"
+        assert screen.current == "orders"
         assert "duration of orders" in await screen.after("H m")
         assert "History" not in await screen.after("q")
 
 
 async def test_runs_and_results_can_be_filtered(shop):
-    async with opened(shop, size=(160, 45), ascii_only=True) as screen:
+    async with opened(shop, WIDE, ascii_only=True) as screen:
         runs = await screen.after("H / f a i l enter")
         assert "1 run" in runs and "run -s orders" not in runs and "Commit" in runs
         assert "1 result" in await screen.after("enter / o r d enter")
@@ -76,6 +52,6 @@ async def test_runs_and_results_can_be_filtered(shop):
 
 
 async def test_an_empty_history_says_what_it_is_for(project):
-    async with opened(project) as screen:
+    async with opened(project, NARROW) as screen:
         assert "Every build, run and test is recorded here" in await screen.after("H enter j ]")
         assert "Choose a node" in await screen.after("m")

@@ -5,7 +5,8 @@ import pytest
 from tests.tui.driver import NARROW, WIDE, opened
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.tui.keys import KEYS
-from tui_transform.tui.paint.lines import crop, text_of, width_of, wrap
+from tui_transform.tui.paint.lines import crop, text_of, width_of
+from tui_transform.tui.paint.wrapping import wrap
 
 VIEWS = {
     "workbench": (WIDE, ""),
@@ -99,7 +100,16 @@ async def test_a_project_that_cannot_be_read_opens_once_it_is_mended(shop):
 @pytest.mark.parametrize("empty", [False, True])
 async def test_no_sequence_of_browsing_keys_breaks_the_screen(request, size, empty):
     project = request.getfixturevalue("project" if empty else "shop")
-    acting = ("running", "retrying", "rebuilding", "querying", "editing", "general.quit", "general.palette")
+    acting = (
+        "running",
+        "retrying",
+        "rebuilding",
+        "querying",
+        "editing",
+        "adding",
+        "general.quit",
+        "general.palette",
+    )
     keys = [key.keys[0] for key in KEYS if not key.action.startswith(acting)] + ["escape", "enter"] * 3
     choose = random.Random(size[0]).choice
     async with opened(project, size) as screen:

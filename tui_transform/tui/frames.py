@@ -22,24 +22,24 @@ _PANE_FRAMES = ("project", "code", "beside", "lineage", "results")
 class Frames:
     def __init__(self, bench: Workbench, palette: Palette) -> None:
         self._bench = bench
-        blank = bench.views.welcome
+        blank = bench.panes.welcome
         self._footer = Footer(bench.board, lambda: bench.dialog or bench.focused)
         self._header = Frame("header", Header(bench.board), palette)
         self._bottom = Frame("footer", self._footer, palette)
         self._dialog = Frame("dialog", blank, palette, self._dialog_heading)
         self._welcome = Frame("welcome", blank, palette)
-        self._panes = {
+        self._frames = {
             name: Frame(name, blank, palette, partial(self._heading, name)) for name in _PANE_FRAMES
         }
-        self._top = Horizontal(self._panes["code"], self._panes["beside"], id="top")
-        self._right = Vertical(self._top, self._panes["lineage"], self._panes["results"], id="right")
+        self._top = Horizontal(self._frames["code"], self._frames["beside"], id="top")
+        self._right = Vertical(self._top, self._frames["lineage"], self._frames["results"], id="right")
         self._shown: dict[str, Tab] = {}
 
     def __iter__(self) -> Iterator[Frame]:
-        return iter([self._header, self._welcome, *self._panes.values(), self._bottom, self._dialog])
+        return iter([self._header, self._welcome, *self._frames.values(), self._bottom, self._dialog])
 
     def compose(self) -> list[Widget]:
-        body = Horizontal(self._welcome, self._panes["project"], self._right, id="body")
+        body = Horizontal(self._welcome, self._frames["project"], self._right, id="body")
         return [self._header, body, self._bottom, self._dialog]
 
     def update(self) -> None:
@@ -50,14 +50,14 @@ class Frames:
             frame.redraw()
 
     def _fill_panes(self) -> None:
-        views, layout = self._bench.views, self._bench.layout
+        panes, layout = self._bench.panes, self._bench.layout
         visible = layout.visible() if self._bench.board.loaded else []
         beside = TABS["code"][1:] if layout.wide else ()
         self._shown = {"beside" if tab in beside else PANE_OF[tab]: tab for tab in visible}
-        self._welcome.view = views.welcome
+        self._welcome.view = panes.welcome
         for name, tab in self._shown.items():
-            frame = self._panes[name]
-            frame.view, views[tab].focused = views[tab], tab == layout.focus
+            frame = self._frames[name]
+            frame.view, panes[tab].focused = panes[tab], tab == layout.focus
             frame.signpost = [] if name in ("project", "beside") else signpost(layout)
 
     def _arrange_panes(self) -> None:
@@ -65,11 +65,11 @@ class Frames:
         self._welcome.display = not shown
         self._top.display = "code" in shown
         self._right.display = bool(shown - {"project"})
-        self._panes["project"].styles.width = layout.tree_width
-        for name, frame in self._panes.items():
+        self._frames["project"].styles.width = layout.tree_width
+        for name, frame in self._frames.items():
             frame.display = name in shown
         for name in ("lineage", "results"):
-            self._panes[name].set_class(PANE_OF[layout.focus] == name, "grown")
+            self._frames[name].set_class(PANE_OF[layout.focus] == name, "grown")
 
     def _place_dialog(self, dialog: Dialog | None) -> None:
         frame, layout = self._dialog, self._bench.layout
@@ -99,13 +99,13 @@ class Frames:
         tabs = TABS[PANE_OF[front]]
         if PANE_OF[front] == "code" and bench.layout.wide:
             tabs = tabs[:1] if name == "code" else tabs[1:]
-        file = (bench.views.source.path or "").rpartition("/")[2]
-        data = bench.views.data.title
+        file = (bench.panes.source.path or "").rpartition("/")[2]
+        data = bench.panes.data.title
         titles: dict[Tab, str] = {
             "source": file or bench.board.catalog.label(bench.board.current),
             "data": f"Data: {data}" if data and front == "data" else "",
         }
-        return Tabs(tabs, front, front == bench.layout.focus, titles, self._panes[name].view.width)
+        return Tabs(tabs, front, front == bench.layout.focus, titles, self._frames[name].view.width)
 
     def clicked(self, click: Frame.Clicked) -> None:
         bench, name = self._bench, click.frame.id or ""

@@ -99,7 +99,7 @@ GROUPS: dict[str, list[Key]] = {
         Key(("N",), "opening.previous_failure", "Previous failure"),
         Key(("e",), "editing.edit_code", "Edit the SQL, at this line", "edit"),
         Key(("E",), "editing.edit_properties", "Edit the YAML", "YAML"),
-        Key(("a",), "editing.add_model", "Add a model", "add a model"),
+        Key(("a",), "adding.add_model", "Add a model", "add a model"),
     ],
     "Lineage": [
         Key((">",), "inspecting.deeper", "Draw one step further", "deeper"),

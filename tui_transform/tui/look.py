@@ -1,8 +1,10 @@
 """How statuses are shown."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 
 from tui_transform.engine.core.events import NodeResult, Status
+from tui_transform.tui.paint.lines import Line, joined
 
 
 class State(IntEnum):
@@ -27,11 +29,22 @@ STATE_LOOK = {
     State.WAITING: ("○", "muted"),
     State.IDLE: ("·", "muted"),
 }
+LEVEL_INKS = {"warn": "warning", "error": "error"}
 
 
 def state_of(result: NodeResult) -> State:
-    if result.cancelled or result.status is Status.SKIPPED:
+    return State.SKIPPED if result.cancelled else state_of_status(result.status)
+
+
+def state_of_status(status: Status) -> State:
+    if status is Status.SKIPPED:
         return State.SKIPPED
-    if result.status.is_failure:
+    if status.is_failure:
         return State.FAILED
-    return State.WARNED if result.status is Status.WARN else State.DONE
+    return State.WARNED if status is Status.WARN else State.DONE
+
+
+def tally(counts: Mapping[State, int]) -> Line:
+    """Such as `✓10 ✗1`, in the order given."""
+    parts = ([(f"{STATE_LOOK[state][0]}{n}", STATE_LOOK[state][1])] for state, n in counts.items() if n)
+    return joined(parts, (" ", ""))

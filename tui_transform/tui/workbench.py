@@ -8,6 +8,7 @@ from typing import Protocol
 
 from tui_transform.engine.core.errors import Problem, TransformError
 from tui_transform.engine.core.request import ProjectOptions
+from tui_transform.tui.actions.adding import Adding
 from tui_transform.tui.actions.copying import Copying
 from tui_transform.tui.actions.editing import Editing
 from tui_transform.tui.actions.exporting import Exporting
@@ -45,7 +46,7 @@ _WITHOUT_PROJECT = (
     "moving.down",
     "moving.up",
 )
-_AFTER_LOADING = ("running.", "retrying.", "querying.", "selecting.changed")  # these must see the latest save
+_AFTER_LOADING = ("running.", "retrying.", "querying.", "selecting.changed")
 
 
 class Terminal(Protocol):
@@ -67,7 +68,7 @@ class Workbench:
     def __init__(self, options: ProjectOptions, terminal: Terminal) -> None:
         self.terminal = terminal
         self.board, self.layout = Board(), Layout()
-        self.views = Panes(self.board)
+        self.panes = Panes(self.board)
         self.background = Background(terminal.schedule, lambda error: self.board.say(error.message, "error"))
         self.dialog: Dialog | None = None
         self._waiting_for: str | None = None
@@ -88,6 +89,7 @@ class Workbench:
         self.querying = Querying(self)
         self.inspecting = Inspecting(self)
         self.editing = Editing(self)
+        self.adding = Adding(self)
         self.exporting = Exporting(self)
         self.copying = Copying(self)
 
@@ -102,7 +104,7 @@ class Workbench:
 
     @property
     def focused(self) -> View:
-        return self.views[self.layout.focus] if self.board.loaded else self.views.welcome
+        return self.panes[self.layout.focus] if self.board.loaded else self.panes.welcome
 
     def open(self, dialog: Dialog) -> None:
         self.dialog = dialog
@@ -121,12 +123,8 @@ class Workbench:
             self._typed_ahead.appendleft(then)
 
     def press(self, key: str) -> None:
-        if (
-            self._waiting_for
-            and key in ("ctrl+c", "q")
-            and self.board.loaded is None
-            and not self._typed_ahead
-        ):
+        still_opening = self._waiting_for and self.board.loaded is None
+        if still_opening and key in ("ctrl+c", "q") and not self._typed_ahead:
             return self.terminal.exit()
         if self._waiting_for and key == "ctrl+c":
             self._waiting_for = None
@@ -154,11 +152,8 @@ class Workbench:
     def act(self, action: str) -> None:
         if self.board.loaded is None and not action.startswith(_WITHOUT_PROJECT):
             raise Unavailable("No project is open.")
-        if (
-            self.background.is_busy("load")
-            and action.startswith(_AFTER_LOADING)
-            and action != "running.cancel"
-        ):
+        needs_latest_save = action.startswith(_AFTER_LOADING) and action != "running.cancel"
+        if needs_latest_save and self.background.is_busy("load"):
             self.hold_keys("load", then=lambda: self.act(action))
         else:
             attrgetter(action)(self)()

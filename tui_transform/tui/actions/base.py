@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Actions:
     def __init__(self, bench: "Workbench") -> None:
         self.bench = bench
-        self.board, self.layout, self.panes = bench.board, bench.layout, bench.views
+        self.board, self.layout, self.panes = bench.board, bench.layout, bench.panes
         self.background = bench.background
 
     def node(self) -> AnyNode:

@@ -51,8 +51,9 @@ class Exporting(Actions):
         news = f"Wrote {count(len(rows.rows), 'row')} to {name}."
 
         def written(_: None) -> None:
-            self.board.say(
-                *((f"{news} That is the limit: there are more.", "warning") if rows.truncated else (news,))
-            )
+            if rows.truncated:
+                self.board.say(f"{news} That is the limit: there are more.", "warning")
+            else:
+                self.board.say(news)
 
         self.background.start(f"export {path}", lambda: write_csv(path, rows), written, self.bench.show_error)

@@ -135,12 +135,8 @@ class Following(Actions):
 
     def _lineage(self) -> None:
         catalog, current, pane = self.board.catalog, self.board.current, self.panes.lineage
-        reader, traced, depth, width = (
-            self.bench.loading.reader,
-            pane.traced,
-            pane.depth,
-            self.layout.pane_width,
-        )
+        reader, width = self.bench.loading.reader, self.layout.pane_width
+        traced, depth = pane.traced, pane.depth
 
         def draw() -> Picture:
             if traced:

@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Literal
 
-from tui_transform.tui.paint.view import View
+from tui_transform.tui.paint.view import FAR, View
 
 Place = Literal["centre", "corner", "footer"]
+
+_MOVES = {"j": 1, "down": 1, "k": -1, "up": -1, "g": -FAR, "home": -FAR, "G": FAR, "end": FAR}
+_PAGE_MOVES = {"pagedown": 1, "ctrl+d": 1, "space": 1, "pageup": -1, "ctrl+u": -1}
 
 
 class Dialog(View):
@@ -37,3 +40,8 @@ class Dialog(View):
         self.closed = True
         if self.on_cancel:
             self.on_cancel()
+
+
+def rows_moved(key: str, height: int) -> int:
+    """How far a key moves in a dialog that has no text box."""
+    return _MOVES.get(key) or _PAGE_MOVES.get(key, 0) * height

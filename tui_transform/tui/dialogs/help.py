@@ -5,7 +5,8 @@ from itertools import zip_longest
 from tui_transform.tui.dialogs.reader import Reader
 from tui_transform.tui.keys import GROUPS
 from tui_transform.tui.look import STATE_LOOK
-from tui_transform.tui.paint.lines import Line, pad, spread, wrap
+from tui_transform.tui.paint.lines import Line, pad, spread
+from tui_transform.tui.paint.wrapping import wrap
 
 _KEY_WIDTH = 13
 _COLUMN_WIDTH = 62

@@ -7,7 +7,7 @@ from itertools import islice
 
 from tui_transform.tui.dialogs.text_box import TextBox
 from tui_transform.tui.paint.lines import Line, spread, tint, tint_matches
-from tui_transform.tui.paint.view import follow
+from tui_transform.tui.paint.view import clamp, follow
 
 MOVES = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "shift+tab": -1}
 _MAX_MATCHES = 200
@@ -61,7 +61,7 @@ class Picker(TextBox):
 
     def move(self, rows: int) -> None:
         if self._matches:
-            self._cursor = max(min(self._cursor + rows, len(self._matches) - 1), 0)
+            self._cursor = clamp(self._cursor + rows, len(self._matches) - 1)
             self._browse(self._matches[self._cursor])
 
     def click(self, x: int, y: int) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tui_transform.tui.dialogs.dialog import Dialog
-from tui_transform.tui.paint.lines import Line, key_hints, paragraph
+from tui_transform.tui.paint.lines import Line, key_hints
+from tui_transform.tui.paint.wrapping import paragraph
 
 
 class Reply(NamedTuple):

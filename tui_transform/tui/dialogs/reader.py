@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
-from tui_transform.tui.dialogs.dialog import Dialog
+from tui_transform.tui.dialogs.dialog import Dialog, rows_moved
 from tui_transform.tui.paint.lines import Line
-from tui_transform.tui.paint.view import FAR
 
 
 class Reader(Dialog):
@@ -31,12 +30,7 @@ class Reader(Dialog):
         return [("more below", "muted")] if self.top + self.height < self.extent() else []
 
     def press(self, key: str) -> None:
-        match key:
-            case "q" | "?" | "enter" | "backspace":
-                self.closed = True
-            case "j" | "down" | "k" | "up":
-                self.move(1 if key in ("j", "down") else -1)
-            case "pagedown" | "ctrl+d" | "space" | "pageup" | "ctrl+u":
-                self.move(-self.height if key in ("pageup", "ctrl+u") else self.height)
-            case "g" | "home" | "G" | "end":
-                self.move(FAR if key in ("G", "end") else -FAR)
+        if key in ("q", "?", "enter", "backspace"):
+            self.closed = True
+        else:
+            self.move(rows_moved(key, self.height))

@@ -5,8 +5,9 @@ from tui_transform.tui.dialogs.picker import MOVES
 from tui_transform.tui.dialogs.text_box import TextBox
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.selection import Selection
-from tui_transform.tui.paint.lines import Line, fit, paragraph, tint
+from tui_transform.tui.paint.lines import Line, fit, tint
 from tui_transform.tui.paint.view import follow
+from tui_transform.tui.paint.wrapping import paragraph
 
 _ROWS = 5
 
@@ -54,7 +55,8 @@ class SelectorBox(TextBox):
 
     def move(self, rows: int) -> None:
         if self._offers:
-            self._chosen = (max(self._chosen, -(rows > 0)) + rows) % len(self._offers)
+            start = self._chosen if rows > 0 else max(self._chosen, 0)  # up from none is the last
+            self._chosen = (start + rows) % len(self._offers)
             offer = self._offers[self._chosen]
             self.text, self.caret = offer + self.text[self.caret :], len(offer)
             self._board.selection = Selection(typed=self.text.strip())

@@ -4,6 +4,7 @@ import re
 
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.paint.lines import Line, cells, crop
+from tui_transform.tui.paint.view import clamp
 
 _LAST_WORD = re.compile(r"(\w+\W*|\W+)$")
 
@@ -21,7 +22,7 @@ class TextBox(Dialog):
         before, after = self.text[: self.caret], self.text[self.caret :]
         match key:
             case "left" | "right":
-                self.caret = max(min(self.caret + (1 if key == "right" else -1), len(self.text)), 0)
+                self.caret = clamp(self.caret + (1 if key == "right" else -1), len(self.text))
             case "home" | "ctrl+a":
                 self.caret = 0
             case "end" | "ctrl+e":

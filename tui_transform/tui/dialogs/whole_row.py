@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tui_transform.engine.insight.queries import Cell, Column
 from tui_transform.tui.dialogs.reader import Reader
-from tui_transform.tui.paint.lines import Line, pad, paragraph
+from tui_transform.tui.paint.lines import Line, pad
+from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.table import cell_look
 
 _MAX_CHARACTERS = 20_000

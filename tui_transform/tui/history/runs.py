@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from tui_transform.engine.core.events import NodeResult, Status
+from tui_transform.engine.core.events import Status
 from tui_transform.engine.core.phrases import count, seconds
 from tui_transform.engine.worker.history import History
 from tui_transform.engine.worker.records import Outcome, RunRecord
 from tui_transform.tui.history.page import ListPage, Page, outcome_mark
 from tui_transform.tui.history.run import RunTabs
-from tui_transform.tui.look import STATE_LOOK, State, state_of
+from tui_transform.tui.look import State, state_of_status, tally
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, spread
 
 _RESULTS_WIDTH = 17
@@ -59,7 +59,7 @@ class RunsPage(ListPage):
         took = "" if run.elapsed is None else seconds(run.elapsed)
         right = [
             (self._revision(run.revision), "muted"),
-            *spread(_tally(run), [], _RESULTS_WIDTH),
+            *spread(_results(run), [], _RESULTS_WIDTH),
             (f"{pad(took, 8, right=True)} ", "muted"),
         ]
         return spread(left, right, self.width)
@@ -78,11 +78,11 @@ def _searched_text(run: RunRecord) -> str:
     return f"{run.local_time} {run.target} {run.title} {run.outcome} {run.revision}".lower()
 
 
-def _tally(run: RunRecord) -> Line:
+def _results(run: RunRecord) -> Line:
+    """The worst comes first, because the column may cut off the end."""
     states: Counter[State] = Counter()
     for status, number in run.counts.items():
-        states[state_of(NodeResult(unique_id="", status=Status(status)))] += number
-    parts = [[(f"{STATE_LOOK[state][0]}{states[state]}", STATE_LOOK[state][1])] for state in sorted(states)]
-    if run.outcome is not Outcome.SUCCEEDED and not (run.outcome is Outcome.FAILED and parts):
-        parts.insert(0, [(run.outcome.value, outcome_mark(run)[1])])
-    return joined(parts, (" ", ""))
+        states[state_of_status(Status(status))] += number
+    evident = run.outcome is Outcome.SUCCEEDED or (run.outcome is Outcome.FAILED and states)
+    outcome = [] if evident else [(run.outcome.value, outcome_mark(run)[1])]
+    return joined([outcome, tally(dict(sorted(states.items())))], (" ", ""))

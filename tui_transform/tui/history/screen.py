@@ -4,16 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tui_transform.engine.worker.history import History
-from tui_transform.tui.dialogs.dialog import Dialog
+from tui_transform.tui.dialogs.dialog import Dialog, rows_moved
 from tui_transform.tui.dialogs.search_bar import SearchBar
 from tui_transform.tui.history.page import Page
 from tui_transform.tui.history.runs import RunsPage
 from tui_transform.tui.history.trend import TrendPage
 from tui_transform.tui.paint.lines import Line
-from tui_transform.tui.paint.view import FAR
 
-_MOVES = {"j": 1, "down": 1, "k": -1, "up": -1, "g": -FAR, "home": -FAR, "G": FAR, "end": FAR}
-_PAGE_MOVES = {"pagedown": 1, "ctrl+d": 1, "pageup": -1, "ctrl+u": -1}
 _TURNS = {"]": 1, "tab": 1, "l": 1, "right": 1, "[": -1, "shift+tab": -1, "h": -1, "left": -1}
 
 
@@ -73,8 +70,8 @@ class HistoryScreen(Dialog):
         self._remark = ""
         if self._search:
             self._search.press(key)
-        elif key in _MOVES or key in _PAGE_MOVES:
-            self.move(_MOVES.get(key) or _PAGE_MOVES[key] * self._page.height)
+        elif rows := rows_moved(key, self._page.height):
+            self.move(rows)
         elif key in _TURNS:
             self._pages[-1] = self._page.turn(_TURNS[key])
         else:

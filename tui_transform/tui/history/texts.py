@@ -7,10 +7,11 @@ from tui_transform.engine.core.events import Event, Message, NodeFinished, NodeR
 from tui_transform.engine.core.phrases import seconds
 from tui_transform.engine.worker.timeline import LEGEND, Timeline
 from tui_transform.tui.history.page import result_mark
-from tui_transform.tui.paint.lines import Line, bar, cells, fit, pad, paragraph, shorten_name, spread
+from tui_transform.tui.look import LEVEL_INKS
+from tui_transform.tui.paint.lines import Line, bar, cells, pad, shorten_name, spread
+from tui_transform.tui.paint.wrapping import paragraph
 
 _MARK_INKS = {"█": "primary", "━": "muted", "✗": "error", "·": "faint"}
-_LEVEL_INKS = {"warn": "warning", "error": "error"}
 _SLOWEST = 10
 
 
@@ -57,25 +58,22 @@ def _ranking(
 
 
 def log_lines(timeline: Timeline, events: list[Event], width: int) -> list[Line]:
-    lines: list[Line] = []
-    for event in events:
-        match event:
-            case Message() if event.level != "debug":
-                lines += paragraph(event.text, _LEVEL_INKS.get(event.level, ""), width, 1)
-            case NodeFinished(result=result):
-                said = "" if result.problem else result.message or ""
-                lines.append(
-                    fit(
-                        [result_mark(result), (timeline.label(result.unique_id), ""), (f"  {said}", "muted")],
-                        width,
-                    )
-                )
-                lines += paragraph(str(result.problem), "error", width, 3) if result.problem else []
-            case RunFinished():
-                lines += [
-                    line for problem in event.problems for line in paragraph(str(problem), "error", width, 1)
-                ]
+    lines = [line for event in events for line in _logged(event, timeline, width)]
     return lines or [[(" The log is empty.", "muted")]]
+
+
+def _logged(event: Event, timeline: Timeline, width: int) -> Iterator[Line]:
+    match event:
+        case Message() if event.level != "debug":
+            yield from paragraph(event.text, LEVEL_INKS.get(event.level, ""), width, margin=1)
+        case NodeFinished(result=result):
+            said = "" if result.problem else result.message or ""
+            yield [result_mark(result), (timeline.label(result.unique_id), ""), (f"  {said}", "muted")]
+            if result.problem:
+                yield from paragraph(str(result.problem), "error", width, margin=3)
+        case RunFinished():
+            for problem in event.problems:
+                yield from paragraph(str(problem), "error", width, margin=1)
 
 
 def node_lines(result: NodeResult, events: list[Event], width: int) -> list[Line]:

@@ -11,6 +11,7 @@ from tui_transform.engine.graph.dag import Graph
 from tui_transform.engine.project.project import Project
 from tui_transform.tui.model.outline import Outline, is_folder, label_of, tested_node
 
+TEST_PREFIXES = ("test.", "unit_test.")
 _FILE = "file/"
 _PRODUCTION = re.compile(
     r"(?<![a-z])(?<!non[-_])(?<!pre[-_])(prod|prd|production|live)(?![a-z])", re.IGNORECASE
@@ -22,7 +23,7 @@ def is_production(target: str) -> bool:
 
 
 def is_test(unique_id: str) -> bool:
-    return unique_id.startswith(("test.", "unit_test."))
+    return unique_id.startswith(TEST_PREFIXES)
 
 
 class Catalog:

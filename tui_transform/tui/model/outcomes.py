@@ -33,7 +33,9 @@ class Outcomes:
         return self._states.get(unique_id, State.IDLE)
 
     def result(self, unique_id: str) -> NodeResult | None:
-        return (self.run.results if self._is_recent(unique_id) and self.run else self._results).get(unique_id)
+        if self.run and self._is_recent(unique_id):
+            return self.run.results.get(unique_id)
+        return self._results.get(unique_id)
 
     def statements(self, unique_id: str) -> list[str]:
         recent = self.run.statements.get(unique_id) if self.run else None

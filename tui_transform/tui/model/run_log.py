@@ -42,13 +42,8 @@ class RunLog:
 
     @property
     def has_failures(self) -> bool:
-        return any(
-            (
-                self.by_state[State.FAILED],
-                self.by_state[State.WARNED],
-                self.finished and self.finished.problems,
-            )
-        )
+        ended_badly = self.finished and self.finished.problems
+        return bool(self.by_state[State.FAILED] or self.by_state[State.WARNED] or ended_badly)
 
     @property
     def elapsed(self) -> float:

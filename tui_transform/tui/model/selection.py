@@ -7,16 +7,15 @@ from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.phrases import count
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.graph.selection import select_nodes
-from tui_transform.tui.model.catalog import Catalog, as_criterion, is_test
+from tui_transform.tui.model.catalog import TEST_PREFIXES, Catalog, as_criterion, is_test
 from tui_transform.tui.model.outline import SECTIONS, is_folder
 
 REACHES = ("{}", "+{}", "{}+", "+{}+")
 _COUNTED = ("model", "seed", "snapshot", "test")
-_TESTS = ("test.", "unit_test.")
 _WORK = {
-    "build": ("model.", "seed.", "snapshot.", *_TESTS),
+    "build": ("model.", "seed.", "snapshot.", *TEST_PREFIXES),
     "run": ("model.",),
-    "test": _TESTS,
+    "test": TEST_PREFIXES,
     "seed": ("seed.",),
     "snapshot": ("snapshot.",),
 }

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from tui_transform.tui.paint.lines import Line, joined, pad, paragraph, text_of, tint, width_of, wrap
+from tui_transform.tui.paint.lines import Line, joined, pad, text_of, tint, width_of
+from tui_transform.tui.paint.wrapping import paragraph, wrap
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

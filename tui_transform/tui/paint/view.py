@@ -38,7 +38,7 @@ class View:
         return 0
 
     def move(self, rows: int) -> None:
-        self.top = max(min(self.top + rows, self.extent() - self.height), 0)
+        self.top = clamp(self.top + rows, self.extent() - self.height)
 
     def move_sideways(self, step: int) -> None:
         """Left is -1 and right is 1."""
@@ -70,7 +70,7 @@ class ListView(View):
 
     def rows(self, height: int) -> list[Line]:
         total = self.extent()
-        self.cursor = max(min(self.cursor, total - 1), 0)
+        self.cursor = clamp(self.cursor, total - 1)
         self.top = follow(self.top, self.cursor, height, total)
         return [self._shown(index) for index in range(self.top, min(self.top + height, total))]
 
@@ -83,11 +83,16 @@ class ListView(View):
         return tint(self.row(index), "cursor" if self.focused else "rest", self.width)
 
     def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, self.extent() - 1), 0)
+        self.cursor = clamp(self.cursor + rows, self.extent() - 1)
 
     def click(self, x: int, y: int) -> None:
         if y >= 0 and self.top + y < self.extent():
             self.move(self.top + y - self.cursor)
+
+
+def clamp(value: int, most: int) -> int:
+    """Never negative, even if `most` is, as the last index of an empty list would be."""
+    return max(min(value, most), 0)
 
 
 def follow(top: int, cursor: int, height: int, total: int) -> int:
@@ -96,7 +101,7 @@ def follow(top: int, cursor: int, height: int, total: int) -> int:
         top = cursor - height // 2
     margin = min(2, (height - 1) // 3)
     top = min(max(top, cursor + margin + 1 - height), cursor - margin)
-    return max(min(top, total - height), 0)
+    return clamp(top, total - height)
 
 
 class TextView(View):
@@ -117,7 +122,7 @@ class TextView(View):
 
     def move_sideways(self, step: int) -> None:
         widest = max(map(width_of, self.page()), default=0)
-        self.left = max(min(self.left + step * self.width // 3, widest - self.width), 0)
+        self.left = clamp(self.left + step * self.width // 3, widest - self.width)
 
     def search(self, needle: str) -> None:
         self.needle, self.top = needle, -1

@@ -1,8 +1,9 @@
 """What the source, compiled and sent tabs share: numbered, highlighted lines that wrap."""
 
-from tui_transform.tui.paint.lines import Line, tint, tint_matches, wrap
+from tui_transform.tui.paint.lines import Line, tint, tint_matches
 from tui_transform.tui.paint.syntax import Code, code
-from tui_transform.tui.paint.view import View, follow, next_index
+from tui_transform.tui.paint.view import View, clamp, follow, next_index
+from tui_transform.tui.paint.wrapping import wrap
 
 
 class CodeView(View):
@@ -33,7 +34,9 @@ class CodeView(View):
     def _settle(self, height: int) -> dict[int, list[Line]]:
         """Scroll until the cursor's line is in view, allowing for the lines that wrap above it."""
         top = follow(self.top, self.cursor, height, self.extent() + height)
-        top = min(top, max(self.extent() - height, self.top if self.top <= self.cursor else 0, 0))
+        # The wheel or wrapped lines may have scrolled past the last full page. That is kept, not added to.
+        kept = self.top if self.top <= self.cursor else 0
+        top = min(top, max(self.extent() - height, kept))
         wrapped = {index: self._wrapped(index) for index in range(top, min(self.cursor + 2, self.extent()))}
         while top < self.cursor and sum(map(len, wrapped.values())) > height:
             del wrapped[top]
@@ -55,10 +58,10 @@ class CodeView(View):
         return self.focused or self.cursor > 0
 
     def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, self.extent() - 1), 0)
+        self.cursor = clamp(self.cursor + rows, self.extent() - 1)
 
     def scroll(self, rows: int) -> None:
-        self.top = max(min(self.top + rows, self.extent() - self.height // 2), 0)
+        self.top = clamp(self.top + rows, self.extent() - self.height // 2)
         self.move(rows)
 
     def click(self, x: int, y: int) -> None:

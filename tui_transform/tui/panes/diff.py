@@ -2,7 +2,8 @@
 
 from tui_transform.engine.insight.diff_report import report
 from tui_transform.engine.insight.queries import Diff
-from tui_transform.tui.paint.lines import Line, paragraph
+from tui_transform.tui.paint.lines import Line
+from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.page import Page
 
 _INKS = {"heading": "title", "added": "success", "removed": "error", "changed": "warning", "note": "muted"}

@@ -1,7 +1,7 @@
 """The top row: the target, the selection and the run's progress."""
 
 from tui_transform.engine.core.phrases import clock, seconds
-from tui_transform.tui.look import STATE_LOOK, State
+from tui_transform.tui.look import State, tally
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import Catalog, is_production
 from tui_transform.tui.model.run_log import RunLog
@@ -19,7 +19,7 @@ class Header(View):
     def lines(self) -> list[Line]:
         board, run = self._board, self._board.outcomes.run
         modes = [[("reading…", "muted")] * board.reading, [("build on save", "key")] * board.rebuild_on_save]
-        right = joined([*modes, progress(run) if run else []], _GAP)
+        right = joined([*modes, _progress(run) if run else []], _GAP)
         room = self.width - width_of(right) - 3
         left = self._project(board.loaded, room) if board.loaded else [("tui-transform", "bold")]
         return [tint(spread([(" ", ""), *left], [*right, (" ", "")], self.width), "bar")]
@@ -41,18 +41,18 @@ class Header(View):
         return joined(parts.values(), _GAP)
 
 
-def progress(run: RunLog) -> Line:
+def _progress(run: RunLog) -> Line:
     counts = {state: len(run.by_state[state]) for state in _TALLIED}
-    tally = [[(f"{STATE_LOOK[state][0]}{n}", STATE_LOOK[state][1])] for state, n in counts.items() if n]
-    if run.finished is None:
-        status = [
-            (f"▶ {sum(counts.values())}/{len(run.planned)}" if run.planned else "▶ starting", "primary")
-        ]
-    elif run.finished.cancelled:
-        status = [("cancelled", "warning")]
-    else:
-        status = (
-            [("crashed", "error")] if run.crashed else [("failed", "error")] * bool(run.finished.problems)
-        )
     elapsed = clock(run.elapsed) if run.live else seconds(run.elapsed)
-    return joined([status, joined(tally, (" ", "")), [(elapsed, "muted")]], _GAP)
+    return joined([_standing(run, sum(counts.values())), tally(counts), [(elapsed, "muted")]], _GAP)
+
+
+def _standing(run: RunLog, over: int) -> Line:
+    """Nothing for a run that reached its end: the tally says how that went."""
+    if run.finished is None:
+        return [(f"▶ {over}/{len(run.planned)}" if run.planned else "▶ starting", "primary")]
+    if run.finished.cancelled:
+        return [("cancelled", "warning")]
+    if run.crashed:
+        return [("crashed", "error")]
+    return [("failed", "error")] if run.finished.problems else []

@@ -10,9 +10,10 @@ from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
 from tui_transform.tui.model.facts import ColumnFacts, Facts
 from tui_transform.tui.model.outline import label_of
-from tui_transform.tui.paint.lines import Line, joined, pad, text_of, tint, tint_matches, wrap
+from tui_transform.tui.paint.lines import Line, joined, pad, text_of, tint, tint_matches
 from tui_transform.tui.paint.prose import prose
 from tui_transform.tui.paint.view import ListView, next_index
+from tui_transform.tui.paint.wrapping import wrap
 
 Target = ColumnFacts | Location | str  # a column's path, the line that set a value, or another node
 
@@ -51,7 +52,6 @@ class InfoPane(ListView):
 
     @property
     def target(self) -> Target | None:
-        """That of the cursor's row, or of the row which it continues."""
         return self.page[self.cursor].target
 
     def extent(self) -> int:

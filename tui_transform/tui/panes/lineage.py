@@ -11,7 +11,7 @@ from tui_transform.tui.model.catalog import is_test
 from tui_transform.tui.model.column_path import box_id, node_of
 from tui_transform.tui.model.picture import Picture
 from tui_transform.tui.paint.lines import Line, crop, tint_matches
-from tui_transform.tui.paint.view import Unavailable, View, follow, next_index
+from tui_transform.tui.paint.view import Unavailable, View, clamp, follow, next_index
 from tui_transform.tui.panes.page import empty_state
 
 
@@ -80,7 +80,7 @@ class LineagePane(View):
         room = self.width - 2
         if fresh or not self.left <= box.column <= self.left + room - box.width:
             self.left = box.column - max((room - box.width) // 2, 0)
-        self.left = max(min(self.left, drawing.width - room), 0)
+        self.left = clamp(self.left, drawing.width - room)
         top = box.row - self.height // 2 if fresh else self.top
         self.top = follow(top, box.row, self.height, len(drawing.lines))
 
@@ -133,7 +133,7 @@ class LineagePane(View):
         if self.at in boxes:
             layer = [id for id in boxes if boxes[id].layer == boxes[self.at].layer]
             layer.sort(key=lambda id: boxes[id].row)
-            self._land(layer[max(min(layer.index(self.at) + rows, len(layer) - 1), 0)])
+            self._land(layer[clamp(layer.index(self.at) + rows, len(layer) - 1)])
         elif boxes:
             self._land(next(iter(boxes)))
 

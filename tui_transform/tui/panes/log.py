@@ -2,14 +2,13 @@
 
 from tui_transform.engine.core.events import Message, NodeResult
 from tui_transform.engine.core.phrases import first_line, seconds
-from tui_transform.tui.look import STATE_LOOK, state_of
+from tui_transform.tui.look import LEVEL_INKS, STATE_LOOK, state_of
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.run_log import RunLog
-from tui_transform.tui.paint.lines import Line, paragraph
+from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.view import FAR, TextView
+from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.page import empty_state
-
-_INKS = {"warn": "warning", "error": "error"}
 
 
 class LogPane(TextView):
@@ -41,7 +40,7 @@ class LogPane(TextView):
         super().move(rows)
 
     def _message(self, message: Message) -> list[Line]:
-        return paragraph(message.text, _INKS.get(message.level, ""), self.width, margin=1)
+        return paragraph(message.text, LEVEL_INKS.get(message.level, ""), self.width, margin=1)
 
 
 def _result(run: RunLog, result: NodeResult) -> Line:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from tui_transform.tui.paint.lines import Line, key_hints, paragraph
+from tui_transform.tui.paint.lines import Line, key_hints
 from tui_transform.tui.paint.view import TextView
+from tui_transform.tui.paint.wrapping import paragraph
 
 
 class Page(TextView):

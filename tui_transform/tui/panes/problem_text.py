@@ -1,7 +1,8 @@
 """An error, laid out for a pane."""
 
 from tui_transform.engine.core.errors import Problem
-from tui_transform.tui.paint.lines import Line, fit, paragraph, wrap
+from tui_transform.tui.paint.lines import Line, fit
+from tui_transform.tui.paint.wrapping import paragraph, wrap
 
 
 def problem_lines(problem: Problem, width: int) -> list[Line]:

@@ -4,8 +4,9 @@ from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.events import Message, NodeResult
 from tui_transform.tui.look import State
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.paint.lines import Line, key_hints, paragraph
+from tui_transform.tui.paint.lines import Line, key_hints
 from tui_transform.tui.paint.view import ListView, Unavailable
+from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.page import empty_state
 from tui_transform.tui.panes.problem_text import problem_lines
 from tui_transform.tui.panes.run_rows import has_failing_rows, node_row, problem_label, problem_row

@@ -12,7 +12,7 @@ from tui_transform.tui.model.catalog import kind_of
 from tui_transform.tui.model.outline import is_folder, label_of
 from tui_transform.tui.paint.lines import Line, fit, pad, tint_range
 from tui_transform.tui.paint.syntax import code
-from tui_transform.tui.paint.view import Unavailable
+from tui_transform.tui.paint.view import Unavailable, clamp
 from tui_transform.tui.panes.code import CodeView
 from tui_transform.tui.panes.problem_text import problem_lines
 
@@ -49,7 +49,7 @@ class SourcePane(CodeView):
 
     def go_to_line(self, line: int) -> None:
         self.move(line - 1 - self.cursor)
-        self.top = max(min(self.cursor - self.height // 4, self.extent() - self.height), 0)
+        self.top = clamp(self.cursor - self.height // 4, self.extent() - self.height)
 
     @property
     def location(self) -> Location | None:

@@ -3,7 +3,7 @@
 from tui_transform.engine.core.phrases import count
 from tui_transform.engine.insight.queries import Cell, Column, FailingRows, PreviewCte, PreviewNode, Rows
 from tui_transform.tui.paint.lines import Line, cells, crop, pad, tint, tint_matches
-from tui_transform.tui.paint.view import View, follow
+from tui_transform.tui.paint.view import View, clamp, follow
 
 RowsWanted = PreviewNode | PreviewCte | FailingRows
 
@@ -99,10 +99,10 @@ class TablePane(View):
         return [(size, ""), (f" · column {self.column + 1}/{len(answer.columns)}", "muted")]
 
     def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.shown) - 1), 0)
+        self.cursor = clamp(self.cursor + rows, len(self.shown) - 1)
 
     def move_sideways(self, step: int) -> None:
-        self.column = max(min(self.column + step, len(self._widths) - 1), 0)
+        self.column = clamp(self.column + step, len(self._widths) - 1)
 
     def click(self, x: int, y: int) -> None:
         if y >= _HEADING_ROWS:

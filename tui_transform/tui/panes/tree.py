@@ -9,7 +9,7 @@ from tui_transform.tui.look import State
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.outline import Folder, folders_around, is_folder, label_of
 from tui_transform.tui.paint.lines import Line, shorten_name, spread, width_of
-from tui_transform.tui.paint.view import ListView
+from tui_transform.tui.paint.view import ListView, clamp
 
 _SMALL_PROJECT = 40  # models
 _BUILT = ("model", "seed", "snapshot")
@@ -38,7 +38,7 @@ class TreePane(ListView):
         if self.needle:
             return ["general.back_out", "opening.open", "selecting.mark", "running.build"]
         if not self._rows:
-            return ["editing.add_model", "general.quit"]
+            return ["adding.add_model", "general.quit"]
         return [
             "running.build",
             "selecting.widen",
@@ -49,13 +49,21 @@ class TreePane(ListView):
 
     def keep_up(self, has_focus: bool) -> None:
         """Follow a new catalog, and the node that another pane has moved to."""
-        board, catalog = self._board, self._board.catalog
+        self._follow_catalog()
+        self._follow_current(has_focus)
+
+    def _follow_catalog(self) -> None:
+        catalog = self._board.catalog
         if (contents := (catalog.outline, catalog.broken_files)) != self._contents:
             first_sight, self._contents = self._contents is None, contents
             if first_sight:
                 self._open_at_first()
             else:
                 self._rebuild()
+
+    def _follow_current(self, has_focus: bool) -> None:
+        """While another pane is on a test, the tree stays on its model, so that `b` builds the fix."""
+        board, catalog = self._board, self._board.catalog
         if not catalog.has(board.current):
             self._land(self.cursor)
         elif board.current != self._followed or not catalog.has(board.subject):
@@ -160,7 +168,7 @@ class TreePane(ListView):
 
     def _land(self, index: int) -> None:
         if self._rows:
-            self.cursor = max(min(index, len(self._rows) - 1), 0)
+            self.cursor = clamp(index, len(self._rows) - 1)
             self._followed = self._board.subject = self._ids[self.cursor]
             self._board.point_at(self._followed)
 
@@ -173,9 +181,10 @@ class TreePane(ListView):
         elif step > 0:
             self.move(is_folder(id))
         elif depth:
-            self.move(
-                -next(up for up in range(self.cursor + 1) if self._rows[self.cursor - up].depth < depth)
-            )
+            self.move(self._folder_row(depth) - self.cursor)
+
+    def _folder_row(self, depth: int) -> int:
+        return next(index for index in range(self.cursor, -1, -1) if self._rows[index].depth < depth)
 
     def toggle(self) -> None:
         self._opened = (self._opened | self._revealed) ^ set(self._ids[self.cursor : self.cursor + 1])

@@ -6,7 +6,8 @@ from functools import partial
 import yaml
 
 from tui_transform.engine.core.errors import Problem
-from tui_transform.tui.paint.lines import Line, key_hints, pad, paragraph
+from tui_transform.tui.paint.lines import Line, key_hints, pad
+from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.page import Page
 from tui_transform.tui.panes.problem_text import problem_lines
 
