@@ -77,6 +77,7 @@ def test_a_lone_expression_in_yaml_keeps_its_type(source, value):
         ("a\n{% for n in [1] %}\n\n{{ missing() }}\n{% endfor %}", 4, "'missing' is undefined"),
         ("{{ 1 }}\n{{ 1 / 0 }}", 2, "division by zero"),
         ("\n{{ ''.__class__.__mro__ }}", 2, "unsafe"),
+        ("{{ {'__class__': 1}.__class__.mro() }}", 1, "unsafe"),
         ("{{ range(10 ** 9) | list }}", 1, "too big"),
     ],
 )

@@ -24,10 +24,10 @@ def read_source(
     """A source file's text, without a byte order mark and with `\\n` line ends."""
     name = shown_as or str(path)
     try:
-        with open(path, encoding="utf-8-sig", newline=newline) as file:
+        with open(path, encoding="utf-8", newline=newline) as file:
             if os.fstat(file.fileno()).st_size > limit:
                 raise _unreadable(f"The file is over the limit of {limit >> 20} MiB.", name)
-            return file.read()
+            return file.read().removeprefix("\ufeff")  # the utf-8-sig codec is several times slower
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise _unreadable("The file is not UTF-8 text. Save it as UTF-8.", name, line) from None

@@ -5,6 +5,7 @@ from typing import Any
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, closest, did_you_mean
 from tui_transform.engine.core.plain import listed
+from tui_transform.engine.core.yaml_files import YamlMapping, YamlSequence
 from tui_transform.engine.parse.property_file import PropertyFile
 from tui_transform.engine.parse.state import ParseState
 from tui_transform.engine.project.package import PROJECT_FILE
@@ -39,12 +40,16 @@ _KNOWN = {
         "granularity include exclude dimension entity policy_tags docs",
     }.items()
 }
+_LEVELS_UNDER = {
+    level: [key for key in _KNOWN if key in known and (level, key) != ("unit_tests", "versions")]
+    for level, known in _KNOWN.items()
+}
 
 
 def check_keys(file: PropertyFile) -> None:
     _check(file, "file", file.document)
-    for entry, in_test in _mappings(file.document, False):
-        for key, line, lost in getattr(entry, "repeated", ()):
+    for entry, in_test in _mappings(file.document):
+        for key, line, lost in entry.repeated:
             _repeated(file, entry, key, lost, Location(file.source.shown, line), in_test)
         if in_test and isinstance(config := entry.get("config"), dict):
             _check_test_settings(file, config)
@@ -52,23 +57,23 @@ def check_keys(file: PropertyFile) -> None:
 
 def check_settings(state: ParseState) -> None:
     """Warn of repeated keys in dbt_project.yml."""
-    for entry, _ in _mappings(state.project.unrendered, False):
-        for key, line, _ in getattr(entry, "repeated", ()):
+    for entry, _ in _mappings(state.project.unrendered):
+        for key, line, _ in entry.repeated:
             _warn_of_repeat(state, key, Location(PROJECT_FILE, line))
 
 
-def _mappings(value: Any, in_test: bool) -> Iterator[tuple[dict[Any, Any], bool]]:
-    """Those that repeat a key or are part of a test, at any depth."""
-    if isinstance(value, list):
-        for item in value:
-            if not isinstance(item, str):
-                yield from _mappings(item, in_test)
-    elif isinstance(value, dict):
-        if in_test or getattr(value, "repeated", None):
-            yield value, in_test
-        for key, item in value.items():
-            if not isinstance(item, str):
-                yield from _mappings(item, key in _TEST_KEYS or (in_test and key not in _NOT_SETTINGS))
+def _mappings(document: Any) -> Iterator[tuple[YamlMapping, bool]]:
+    """Those that repeat a key or are part of a test, at any depth, and whether each is part of one."""
+    places = [(document, False)]
+    for value, in_test in places:
+        if type(value) is YamlSequence:
+            places += [(item, in_test) for item in value if type(item) is not str]
+        elif type(value) is YamlMapping:
+            if in_test or value.repeated:
+                yield value, in_test
+            for key, item in value.items():
+                if type(item) is not str:
+                    places.append((item, key in _TEST_KEYS or (in_test and key not in _NOT_SETTINGS)))
 
 
 def _check_test_settings(file: PropertyFile, config: dict[Any, Any]) -> None:
@@ -90,11 +95,11 @@ def _check(file: PropertyFile, level: str, entry: dict[Any, Any]) -> None:
         if key in _TEST_KEYS or (key == "columns" and _holds_tests(value)):
             error = file.error(f"Tests under `config` would never run. Move `{key}` beside it.", config, key)
             file.state.report(error, file.location(config))
-    for key, items in entry.items():
-        if key in _KNOWN and key in known and (level, key) != ("unit_tests", "versions"):
-            for item in listed(items) if level == "unit_tests" or isinstance(items, list) else ():
-                if isinstance(item, dict):
-                    _check(file, key, item)
+    for key in _LEVELS_UNDER[level]:
+        items = entry.get(key)
+        for item in listed(items) if level == "unit_tests" or isinstance(items, list) else ():
+            if isinstance(item, dict):
+                _check(file, key, item)
 
 
 def _unknown(file: PropertyFile, level: str, entry: dict[Any, Any], key: str) -> None:

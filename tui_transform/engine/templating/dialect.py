@@ -19,6 +19,7 @@ from tui_transform.engine.templating.scope import MISSING, current_scope
 LIFTED = "\ufdd0"
 _COUNTED = "counted for the limits"  # in the place of a filter, by a name that no template can write
 _LENGTHENING_FILTERS = frozenset({"replace", "join", "indent", "format", "string", "tojson", "center"})
+_PUBLIC_METHODS = {kind: {name for name in dir(kind) if name[0] != "_"} for kind in (dict, list)}
 
 
 class MacroReturn(Exception):
@@ -107,6 +108,14 @@ class _Dialect(SandboxedEnvironment):
     intercepted_binops = frozenset({"+", "*", "**"})
     bounded, counted = staticmethod(limits.bounded), staticmethod(limits.counted)
     concat = staticmethod(limits.joined)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Most attributes that macros read are these, of which the sandbox has nothing to ask.
+        if attribute in _PUBLIC_METHODS.get(type(obj), ()):
+            return getattr(obj, attribute)
+        if type(obj) is dict and attribute in obj and attribute[0] != "_":
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "+":
