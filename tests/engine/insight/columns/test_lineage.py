@@ -110,6 +110,9 @@ def test_a_snapshot_adds_its_own_columns(project):
     [
         ("odd.py", "def model(dbt, session):\n    return dbt.ref('totals')", "written in Python"),
         ("odd.sql", "select from from {{ ref('totals') }} (", "could not be read"),
+        ("odd.sql", "select var_map(1) from {{ ref('totals') }}", "could not be read"),
+        ("odd.sql", "{{ 'from (' * 20000 }} from {{ ref('totals') }} {{ ')' * 20000 }}", "nests too deeply"),
+        ("odd.sql", "from query_table('{{ ref('totals').name }}')", "table function query_table"),
         ("odd.sql", "select {{ run_query('select 1') }} from {{ ref('totals') }}", "queries the warehouse"),
     ],
 )
@@ -166,6 +169,22 @@ def test_a_macro_that_needs_types_is_read_as_last_compiled_until_the_model_is_ed
     assert ColumnLineage(project.workspace()).columns("model.shop.listed") == ["currency"]
     os.utime(project.root / "target/compiled/shop/models/listed.sql", (0, 0))
     assert ColumnLineage(project.workspace()).columns("model.shop.listed") is None
+
+
+def test_templates_see_a_build(project):
+    sql = "select {{ 'euros' if flags.WHICH == 'build' else 'null' }} as v from {{ ref('totals') }}; -- end"
+    shop = lineage(project, {"models/m.sql": sql})
+    assert told(shop.upstream("model.shop.m", "v"))[0] == "totals.euros copied m.v"
+
+
+def test_a_placeholder_that_docs_generate_compiled_does_not_hide_built_columns(project):
+    sql = """select 1 as a
+        {% if execute and flags.WHICH == 'build' %}, {{ run_query('select 2')[0][0] }} as b {% endif %}"""
+    project.write({"models/m.sql": sql}).run("build")
+    project.cli("docs generate")
+    shop = ColumnLineage(project.workspace())
+    assert shop.columns("model.shop.m") == ["a", "b"]
+    assert told(shop.upstream("model.shop.m", "b")) == ["? unknown m.b"]
 
 
 def test_a_deep_chain_of_stars_needs_no_recursion(project):

@@ -60,6 +60,23 @@ KNOWN = {
     "unpivot a on x, y into name k value v": "id=a.id k= v=~a.x,~a.y",
     "from a unpivot (v for k in (x, y))": "id=a.id k= v=~a.x,~a.y",
     "from a pivot (sum(y) for x in (1 as one, 2 as two))": "id=a.id one=~a.x,~a.y two=~a.x,~a.y",
+    "from a pivot (sum(y) as s, max(id) as m for x in (1))": "1_s=~a.x,~a.y 1_m=~a.id,~a.x",
+    "unpivot a on (x, y) as k into name n value v, w": "id=a.id n= v=~a.x w=~a.y",
+    "from a join b on true": "id=a.id x=a.x y=a.y id_1=b.id z=b.z",
+    "select x as n_1, y as n, id as n from a": "n_1=a.x n=a.y n_2=a.id",
+    "select id_1 from (from a, b)": "id_1=b.id",
+    "from (select x, id from a) join b using (id)": "x=a.x id=a.id z=b.z",
+    "select * rename (a.id as k) from a, b": "k=a.id x=a.x y=a.y id=b.id z=b.z",
+    "select * rename (x as y, y as x) from a": "id=a.id y=a.x x=a.y",
+    "select coalesce(x -> 'k', '0') as j, list_transform([y], lambda v: 0) as l from a": "j=~a.x l=~a.y",
+    "select a.x.abs() as m, abs(y).nullif(id) as n, main.abs(y) as o from a": "m=~a.x n=~a.id,~a.y o=~a.y",
+    "select list_transform([x], lambda id: id.abs() + y.abs()) as l from a": "l=~a.x,~a.y",
+    "select date_trunc(g, d) as t from (select x::text as g, y::text::date as d from a)": "t=~a.x,~a.y",
+    "select struct_pack(id := x) as s from a": "s=~a.x",
+    "select value as v from a, json_each(y::json)": "v=~a.y",
+    "select u.* from a, unnest([x]) with ordinality u": "unnest=~a.x ordinality=~a.x",
+    "from range(3) t": "t=",
+    "from (values (1, 2))": "col0= col1=",
 }
 
 PARTLY_KNOWN = {
@@ -79,6 +96,15 @@ PARTLY_KNOWN = {
     "select missing from a, b": "missing=?",
     "select missing from (from b union all from b)": "missing=?",
     "pivot a on x using sum(y) group by id": "id=a.id ...",
+    "select unnest(x), y from a": "... y=a.y",
+    "select f from (select unnest(x), y from a)": "f=~a.x",
+    "select x from (select * exclude (x) from a)": "x=?",
+    "select (select max(x) from p) as m from a": "m=?a.x,?p.x",
+    "select s.f(v) as m from p": "m=?p.s,~p.v",
+    "select (select max(z) from b).abs() as m": "m=?",
+    "select date_trunc('isoyear', v) as t, timestampadd(second, 1, w) as u from p": "t=~p.v u=~p.w",
+    "select t.v from a, some_macro(x) t": "v=?,?a.x",
+    "select v from select": "v=?",
 }
 
 SNOWFLAKE = {
@@ -92,6 +118,16 @@ SNOWFLAKE = {
     "select seq4() as n from table(generator(rowcount => 3))": "n=",
     "with r as (select id from a union all select id + 1 from r) select id from r": "id=~a.id",
     "select $1 as first from a": "first=?",
+    "select a.$1 as first, identifier('x') as named from a": "first=? named=?",
+    "select trunc(v, month) as t, trunc(month, 1) as u from p": "t=~p.v u=~p.month",
+    "select s.f(v) as f, s.counter.nextval as n from p": "f=~p.v n=",
+    "select level as depth from p connect by id = prior v": "depth=",
+    "select level from p": "level=p.level",
+    "select s.value as v from a, lateral split_to_table(x, ',') s": "v=~a.x",
+    "select column2 from values (1, 2)": "column2=",
+    "select * from (select x, id from a) join b using (id)": "id=a.id x=a.x z=b.z",
+    "select * from a pivot (sum(y) for x in (select z from b))": "id=a.id ...",
+    "select * from a match_recognize (measures first(y) as x pattern (r) define r as true)": "...",
 }
 
 
@@ -120,7 +156,7 @@ def warehouse():
 @pytest.mark.parametrize(("sql", "expected"), KNOWN.items())
 def test_known_columns_are_traced_and_named_as_duckdb_names_them(sql, expected, warehouse):
     assert summary(sql) == expected
-    names = [column[0].lower() for column in warehouse.execute(sql).description]
+    names = [column[0].lower() for column in warehouse.execute(f"from ({sql})").description]
     assert [output.name.lower() for output in read(sql, "duckdb").outputs] == names
 
 

@@ -1,12 +1,8 @@
 """A node as a table: from its SQL, or from its seed file."""
 
-import logging
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
-
-import sqlglot
-from sqlglot.errors import SqlglotError
 
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.seeds.layout import open_sheet
@@ -14,21 +10,22 @@ from tui_transform.engine.core.errors import NeedsWarehouse, TransformError
 from tui_transform.engine.core.nodes import Buildable, Node, Seed, Snapshot, Source, Templated
 from tui_transform.engine.core.phrases import first_line
 from tui_transform.engine.core.relation import CTE_PREFIX
+from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.insight.columns.offline_sql import Names, OfflineSql
 from tui_transform.engine.insight.columns.origins import NOTHING
+from tui_transform.engine.insight.columns.parsing import Unreadable, parsed
 from tui_transform.engine.insight.columns.query_reader import QueryReader
 from tui_transform.engine.insight.columns.tables import Joined, NodeTable, Table, Uniform, opaque
 from tui_transform.engine.workspace import Workspace
 
 _SEED_CHARACTERS_READ = 2**19  # more than the sample that a seed's layout is told from
 
-logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # or its warnings land on the screen
-
 
 class NodeReader:
     def __init__(self, workspace: Workspace, names_of: Callable[[str], Names]) -> None:
         self._graph, self._names_of = workspace.graph, names_of
-        with workspace.session() as runtime:
+        # Packages test `flags.WHICH`, and compile to placeholders unless it names a command that builds.
+        with workspace.session(RunRequest(command="build")) as runtime:
             runtime.offline = True
         self._runtime, self._project, self._manifest = runtime, runtime.project, runtime.manifest
         self._sql = OfflineSql(runtime, names_of)
@@ -44,20 +41,24 @@ class NodeReader:
             return opaque(f"it is written in {node.language.title()}")
         table = self._query(node)
         if isinstance(node, Snapshot):
-            return Joined(table, Uniform(self._snapshot_columns(node), lambda: NOTHING), using=[])
+            return Joined(table, Uniform(self._snapshot_columns(node), lambda: NOTHING))
         return table
+
+    def may_lack_columns(self, unique_id: str) -> bool:
+        """Once it is read: whether its SQL may be a placeholder that `compile` or `docs generate` left."""
+        return unique_id in self._sql.read_from_disk
 
     def _query(self, node: Templated) -> Table:
         parents: list[Node] = [self._manifest.nodes[parent] for parent in self._graph.parents[node.unique_id]]
         dialect = self._runtime.adapter.type
         try:
-            query = sqlglot.parse_one(self._sql.of(node, parents), dialect)
+            query = parsed(self._sql.of(node, parents), dialect)
         except NeedsWarehouse:
-            return opaque("it queries the warehouse to compile, so run `compile` first")
+            return opaque("it queries the warehouse to compile, so run `build` first")
         except TransformError as error:
             return opaque(f"it does not compile: {first_line(error.message)}")
-        except SqlglotError as error:
-            return opaque(f"its SQL could not be read: {first_line(str(error))}")
+        except Unreadable as error:
+            return opaque(str(error))
         return QueryReader(dialect, self._visible(node, parents)).query(query, None, {})
 
     def _visible(self, node: Templated, parents: Sequence[Node]) -> Mapping[tuple[str, ...], Table]:

@@ -10,6 +10,7 @@ from tui_transform.engine.graph.artifacts import read_artifact
 from tui_transform.engine.insight.columns.node_reader import NodeReader
 from tui_transform.engine.insight.columns.offline_sql import Names
 from tui_transform.engine.insight.columns.origins import Trace, unknown
+from tui_transform.engine.insight.columns.parsing import TOO_DEEP
 from tui_transform.engine.insight.columns.tables import Table
 from tui_transform.engine.workspace import Workspace
 
@@ -50,7 +51,7 @@ class NodeTables:
         return self._answer(lambda: self._table(unique_id).has(name), None)
 
     def trace(self, unique_id: str, name: str) -> Trace:
-        return self._answer(lambda: self._table(unique_id).find(name), unknown("its SQL nests too deeply"))
+        return self._answer(lambda: self._table(unique_id).find(name), unknown(TOO_DEEP))
 
     def _answer(self, question: Callable[[], Answer], too_deep: Answer) -> Answer:
         waiting: dict[str, None] = {}
@@ -78,14 +79,12 @@ class NodeTables:
         return self._names[unique_id]
 
     def _list(self, unique_id: str) -> Names:
-        """Where the code leaves a gap, the catalog fills it, and the YAML narrows it."""
+        """Where the code leaves a gap, the catalog fills it, or else the YAML adds what it knows."""
         names = _distinct([output and output.name for output in self._table(unique_id).outputs])
-        if None not in names:
-            return names
-        built = self._catalog.get(unique_id)
-        if built:
+        has_gap = None in names
+        if (has_gap or self._reader.may_lack_columns(unique_id)) and (built := self._catalog.get(unique_id)):
             return _distinct([*(column.name for column in built.columns.values()), *filter(None, names)])
-        described = getattr(self._manifest.nodes[unique_id], "columns", {})
+        described = getattr(self._manifest.nodes[unique_id], "columns", {}) if has_gap else {}
         return _distinct([*names, *described])
 
     @cached_property

@@ -29,6 +29,7 @@ class _NamedColumn:
 class OfflineSql:
     def __init__(self, runtime: Runtime, names_of: Callable[[str], Names]) -> None:
         self._runtime, self._names_of = runtime, names_of
+        self.read_from_disk: set[str] = set()
 
     def of(self, node: Templated, parents: list[Node]) -> str:
         """As for a first build, and without the bodies of ephemeral parents."""
@@ -39,6 +40,7 @@ class OfflineSql:
             sql = render_node(scope).sql
         except NeedsWarehouse:
             sql = self._last_compiled(node)
+            self.read_from_disk.add(node.unique_id)
         # A source with an external location compiles to a file name or a function call.
         for source in parents:
             if isinstance(source, Source) and (text := self._runtime.relation_of(source).external):

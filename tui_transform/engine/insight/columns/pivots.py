@@ -1,48 +1,60 @@
 """PIVOT and UNPIVOT, as a statement or after a table."""
 
 from functools import partial
+from itertools import cycle
 
 from sqlglot import exp
 
-from tui_transform.engine.insight.columns.origins import NOTHING
-from tui_transform.engine.insight.columns.projection import Projection, Star
+from tui_transform.engine.insight.columns.projection import Projection
 from tui_transform.engine.insight.columns.scope import Scope
-from tui_transform.engine.insight.columns.tables import Joined, Table, Uniform, opaque
+from tui_transform.engine.insight.columns.stars import Star
+from tui_transform.engine.insight.columns.tables import Joined, Listed, Output, Table, Uniform, opaque
 
 
-def pivoted(pivot: exp.Expr, scope: Scope, dialect: str) -> Table:
+def pivoted(pivot: exp.Expr, scope: Scope) -> Table:
     """`scope` holds the table that is turned."""
-    if any(part.find(exp.Columns, exp.Star) for part in pivot.expressions if pivot.args.get("unpivot")):
+    if not pivot.args.get("unpivot"):
+        return _pivot(pivot, scope)
+    if any(part.find(exp.Columns, exp.Star) for part in [*pivot.expressions, *_fields(pivot)]):
         return opaque("it unpivots columns that are picked by pattern")
-    return _unpivot(pivot, scope) if pivot.args.get("unpivot") else _pivot(pivot, scope, dialect)
+    return _unpivot(pivot, scope)
 
 
-def _pivot(pivot: exp.Expr, scope: Scope, dialect: str) -> Table:
-    fields = [field.this for field in pivot.args.get("fields") or ()]
-    inputs = [*pivot.expressions, *fields, *(pivot.args.get("using") or ())]
+def _pivot(pivot: exp.Expr, scope: Scope) -> Table:
+    keys = [field.this for field in _fields(pivot)]
+    used = [*pivot.expressions, *keys, *(pivot.args.get("using") or ())]
     group = pivot.args.get("group")
-    kept = Projection(group.expressions, scope, dialect) if group else _without(inputs, scope)
-    names = [name.name for name in pivot.args.get("columns") or ()] or [None]
-    return Joined(kept, Uniform(names, partial(scope.all_of, inputs)), using=[])
+    kept = Projection(group.expressions, scope) if group else _without(used, scope)
+    names = pivot.args.get("columns")
+    if not names or any(field.find(exp.Query) for field in _fields(pivot)):  # the rows give the names
+        return Joined(kept, Uniform([None], partial(scope.all_of, used)))
+    made = zip(names, cycle(pivot.expressions))  # for each value, a column for each aggregate
+    return Joined(kept, Listed([Output(n.name, partial(scope.all_of, [one, *keys])) for n, one in made]))
 
 
 def _unpivot(pivot: exp.Expr, scope: Scope) -> Table:
-    if fields := pivot.args.get("fields"):
-        inputs, names, values = fields[0].expressions, [fields[0].this], pivot.expressions
+    if fields := _fields(pivot):
+        groups, label, values = fields[0].expressions, fields[0].this, pivot.expressions
+    elif into := pivot.args.get("into"):
+        groups, label, values = pivot.expressions, into.this, into.expressions
     else:
-        into = pivot.args.get("into") or exp.UnpivotColumns(
-            this=exp.column("name"), expressions=[exp.column("value")]
-        )
-        inputs, names, values = pivot.expressions, [into.this], into.expressions
-    labels = Uniform(_identifiers(names), lambda: NOTHING)
-    cells = Uniform(_identifiers(values), partial(scope.all_of, inputs))
-    return Joined(Joined(_without(inputs, scope), labels, using=[]), cells, using=[])
+        groups, label, values = pivot.expressions, exp.column("name"), [exp.column("value")]
+    names = [name.name for value in values for name in value.find_all(exp.Identifier)]
+    # In `(a, b), (c, d) into ... value v, w`, v comes from a and c.
+    sources = zip(*(_members(group) for group in groups), strict=False)
+    cells = [Output(name, partial(scope.all_of, some)) for name, some in zip(names, sources, strict=False)]
+    return Joined(_without(groups, scope), Listed([Output(label.name, partial(scope.all_of, [])), *cells]))
 
 
-def _identifiers(expressions: list[exp.Expr]) -> list[str]:
-    return [name.name for expression in expressions for name in expression.find_all(exp.Identifier)]
+def _fields(pivot: exp.Expr) -> list[exp.Expr]:
+    return pivot.args.get("fields") or []
 
 
-def _without(inputs: list[exp.Expr], scope: Scope) -> Table:
-    used = [exp.column(column.name) for expression in inputs for column in expression.find_all(exp.Column)]
-    return Star(scope.joined, exp.Star(except_=used), scope, None)
+def _members(group: exp.Expr) -> list[exp.Expr]:
+    inner = group.unalias()
+    return inner.expressions if isinstance(inner, exp.Tuple) else [inner]
+
+
+def _without(used: list[exp.Expr], scope: Scope) -> Table:
+    columns = [exp.column(column.name) for expression in used for column in expression.find_all(exp.Column)]
+    return Star(scope.joined, exp.Star(except_=columns), scope)

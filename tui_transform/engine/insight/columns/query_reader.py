@@ -6,16 +6,17 @@ from functools import partial
 from sqlglot import exp
 
 from tui_transform.engine.core.relation import CTE_PREFIX
+from tui_transform.engine.insight.columns.dialects import dialect_named
 from tui_transform.engine.insight.columns.pivots import pivoted
 from tui_transform.engine.insight.columns.projection import Projection
 from tui_transform.engine.insight.columns.scope import Scope
+from tui_transform.engine.insight.columns.table_functions import function_table
 from tui_transform.engine.insight.columns.tables import (
     EMPTY,
     Joined,
     Recursive,
     Renamed,
     Table,
-    Uniform,
     Union,
     foreign,
     opaque,
@@ -23,13 +24,13 @@ from tui_transform.engine.insight.columns.tables import (
 
 Ctes = dict[str, Table]
 
-_GENERATORS = (exp.GenerateSeries, exp.Generator, exp.Explode, exp.Unnest)
+_WRAPPERS = exp.Table | exp.Subquery | exp.Lateral | exp.TableFromRows  # each gives its content an alias
 
 
 class QueryReader:
     def __init__(self, dialect: str, nodes: Mapping[tuple[str, ...], Table]) -> None:
         """`nodes` has the ones that the query may read, by the parts of their names in lower case."""
-        self._dialect, self._nodes = dialect, nodes
+        self._dialect, self._nodes = dialect_named(dialect), nodes
 
     def query(self, query: exp.Expr, outer: Scope | None, ctes: Ctes) -> Table:
         ctes = self._with(query, outer, ctes)
@@ -42,7 +43,7 @@ class QueryReader:
                 branches = [self.query(branch, outer, ctes) for branch in _branches(query)]
                 return Union(branches, bool(query.args.get("by_name")))
             case exp.Pivot():
-                return pivoted(query, self._from(query.this, [], outer, ctes), self._dialect)
+                return pivoted(query, self._from(query.this, [], outer, ctes))
             case exp.Values():
                 return self._values(query, self._scope(outer, ctes))
             case exp.Subquery() | exp.Table():
@@ -80,12 +81,12 @@ class QueryReader:
         scope = self._from(clause.this, joins, outer, ctes) if clause else self._scope(outer, ctes)
         scope.windows = {window.name.lower(): window for window in select.args.get("windows") or ()}
         scope.aliases = {i.alias.lower(): i for i in reversed(select.expressions) if isinstance(i, exp.Alias)}
-        if select.args.get("match"):
+        if select.args.get("match"):  # later versions of sqlglot put it in the FROM clause
             return opaque("MATCH_RECOGNIZE is not followed")
-        return Projection(select.expressions, scope, self._dialect)
+        return Projection(select.expressions, scope)
 
     def _scope(self, outer: Scope | None, ctes: Ctes) -> Scope:
-        return Scope(partial(self.query, ctes=ctes), outer)
+        return Scope(self._dialect, partial(self.query, ctes=ctes), outer)
 
     def _from(self, first: exp.Expr, joins: list[exp.Join], outer: Scope | None, ctes: Ctes) -> Scope:
         scope = self._scope(outer, ctes)
@@ -98,7 +99,8 @@ class QueryReader:
             if join.kind not in ("SEMI", "ANTI"):
                 using = [column.name.lower() for column in join.args.get("using") or ()]
                 right = self._item(join.this, scope, table, ctes)
-                table = Joined(table, right, join.side, None if join.method == "NATURAL" else using)
+                keys = None if join.method == "NATURAL" else using
+                table = Joined(table, right, join.side, keys, self._dialect.join_keys_first)
         return table
 
     def _item(self, item: exp.Expr, scope: Scope, left: Table, ctes: Ctes) -> Table:
@@ -107,38 +109,37 @@ class QueryReader:
             return self._joined(item.this, [], scope, ctes)
         visible = scope.outer
         if left is not EMPTY:
-            visible = Scope(scope.subquery, scope.outer, dict(scope.tables), left)
+            visible = Scope(self._dialect, scope.subquery, scope.outer, dict(scope.tables), left)
         table = _aliased(self._source(item, visible, ctes), item)
         scope.tables[item.alias_or_name.lower()] = table
         for pivot in item.args.get("pivots") or ():
-            turned = Scope(scope.subquery, None, dict(scope.tables), table)
-            table = _aliased(pivoted(pivot, turned, self._dialect), pivot)
+            turned = Scope(self._dialect, scope.subquery, None, dict(scope.tables), table)
+            table = _aliased(pivoted(pivot, turned), pivot)
             scope.tables[(pivot.alias or item.alias_or_name).lower()] = table
         return table
 
     def _source(self, item: exp.Expr, visible: Scope | None, ctes: Ctes) -> Table:
-        inner = item if isinstance(item, exp.Unnest | exp.Values) else item.this
+        if not isinstance(item, _WRAPPERS | exp.Unnest | exp.Values):
+            return opaque("its FROM clause has syntax that is not followed")
+        inner = item.this if isinstance(item, _WRAPPERS) else item
         if isinstance(inner, exp.Identifier | exp.DynamicIdentifier) and isinstance(item, exp.Table):
             name = ".".join(part.name for part in item.parts)
             parts = [part.name.lower() for part in item.parts]
             return self._known(parts, ctes) or foreign(
                 f"it reads {name}, which is not a ref, a source or a seed"
             )
-        if not isinstance(inner, exp.Func):
-            return self.query(inner, visible, ctes)
-        if not isinstance(inner, _GENERATORS):
-            return foreign(
-                f"it reads the table function {inner.sql(self._dialect).partition('(')[0].lower()}"
-            )
-        names = item.alias_column_names or _generated_names(inner)
-        return Uniform(names, partial((visible or self._scope(None, ctes)).trace, inner))
+        if isinstance(inner, exp.Func):
+            return function_table(inner, item, visible or self._scope(None, ctes))
+        return self.query(inner, visible, ctes)
 
     def _known(self, parts: list[str], ctes: Ctes) -> Table | None:
         return (ctes.get(parts[0]) if len(parts) == 1 else None) or self._nodes.get(tuple(parts))
 
     def _values(self, values: exp.Values, scope: Scope) -> Table:
         rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in values.expressions]
-        return Union([Projection(row, scope, self._dialect) for row in rows])
+        prefix, first = self._dialect.values_column
+        names = [f"{prefix}{first + index}" for index in range(len(rows[0]))]
+        return Renamed(Union([Projection(row, scope) for row in rows]), names)
 
 
 def _aliased(table: Table, item: exp.Expr) -> Table:
@@ -152,14 +153,3 @@ def _branches(operation: exp.SetOperation) -> list[exp.Expr]:
         branches.append(left.expression)
         left = left.this
     return [left, *reversed(branches)]
-
-
-def _generated_names(function: exp.Expr) -> list[str | None]:
-    match function:
-        case exp.GenerateSeries():
-            return ["range" if function.args.get("is_end_exclusive") else "generate_series"]
-        case exp.Explode():
-            return ["seq", "key", "path", "index", "value", "this"]
-        case exp.Unnest():
-            return ["unnest"]
-    return []

@@ -1,16 +1,19 @@
 """Following the names in an expression to the tables that a query can see."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from tui_transform.engine.insight.columns.dialects import Dialect
+from tui_transform.engine.insight.columns.inputs import Input, Name, Unfollowed, inputs
 from tui_transform.engine.insight.columns.origins import NOTHING, Trace, derived, unknown
 from tui_transform.engine.insight.columns.tables import EMPTY, Table
 
 
 @dataclass
 class Scope:
+    dialect: Dialect
     subquery: Callable[[exp.Expr, "Scope"], Table]
     outer: "Scope | None" = None
     tables: dict[str, Table] = field(default_factory=dict)  # by alias
@@ -19,7 +22,7 @@ class Scope:
     # The select list's own names, which its other expressions may use.
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
     _following: list[exp.Expr] = field(default_factory=list)
-    _followed: dict[int, Trace] = field(default_factory=dict)
+    _followed: dict[int, Trace] = field(default_factory=dict)  # by id, since equal expressions can differ
 
     def trace(self, expression: exp.Expr) -> Trace:
         if id(expression) not in self._followed:
@@ -30,98 +33,75 @@ class Scope:
                 self._following.pop()
         return self._followed[id(expression)]
 
+    def all_of(self, expressions: Iterable[exp.Expr]) -> Trace:
+        return derived(map(self.trace, expressions))
+
     def table(self, alias: str) -> Table | None:
         return self.tables.get(alias) or (self.outer.table(alias) if self.outer else None)
 
     def _trace(self, expression: exp.Expr) -> Trace:
         while isinstance(expression, exp.Alias | exp.Paren):
             expression = expression.this
-        if isinstance(expression, exp.Column) and not expression.is_star:
-            return self._column(expression)
-        return derived(self._inputs(expression))
+        traces = [self._input(found) for found in inputs(expression, self.dialect)]
+        return traces[0] if traces and isinstance(expression, exp.Column) else derived(traces)
 
-    def _inputs(self, expression: exp.Expr, bound: frozenset[str] = frozenset()) -> Iterator[Trace]:
-        """`bound` holds the variables of the list comprehensions around the expression."""
-        pending = [expression]
-        while pending:
-            match node := pending.pop():
-                case exp.Count(this=exp.Star()):
-                    pass
-                case exp.Star():
-                    yield self.joined.whole_row()
-                case exp.Column():
-                    if node.parts[0].name.lower() not in bound:
-                        yield self._column(node)
-                case exp.Dot(this=exp.Identifier() as owner, expression=exp.Func() as method):
-                    if not node.find_ancestor(exp.Lambda) and self._knows(owner.name.lower()):
-                        yield self._name(owner.name.lower())
-                    pending.append(method)
-                case exp.Exists():
-                    yield self.subquery(_conditions(node.this), self).whole_row()
-                case exp.Select() | exp.SetOperation():
-                    yield self.subquery(node, self).whole_row()
-                case exp.Comprehension():
-                    yield from self._inputs(node.args["iterator"], bound)
-                    inside = bound | {part.name.lower() for part in node.expression.find_all(exp.Identifier)}
-                    for part in filter(None, [node.this, node.args.get("condition")]):
-                        yield from self._inputs(part, inside)
-                case exp.Columns() | exp.PositionalColumn() | exp.Parameter():
-                    yield unknown(f"{node.sql()} picks columns by pattern or position")
-                case _:
-                    pending += node.iter_expressions()
-                    if isinstance(node, exp.Window) and node.alias.lower() in self.windows:
-                        pending.append(self.windows[node.alias.lower()])
+    def _input(self, found: Input) -> Trace:
+        match found:
+            case Name(parts, certain):
+                return self._dotted(parts) if certain else self._if_column(parts)
+            case Unfollowed(reason):
+                return unknown(reason)
+            case exp.Star():
+                return self.joined.whole_row()
+            case exp.Window():
+                named = self.windows.get(found.alias.lower())
+                return self.trace(named) if named else NOTHING
+        return self.subquery(found, self).whole_row()
 
-    def _column(self, column: exp.Column) -> Trace:
+    def _dotted(self, parts: tuple[str, ...]) -> Trace:
         """`a.b.c` is a column of a table that may have a schema, or a field within a column."""
-        names = [part.name.lower() for part in column.parts]
-        for index, name in enumerate(names[:-1]):
+        for index, name in enumerate(parts[:-1]):
             if table := self.table(name):
-                inside = names[index + 1 :]
-                trace = table.whole_row() if inside == ["*"] else table.find(inside[0])
-                return trace if len(inside) == 1 else derived([trace])
-        return self._name(names[0]) if len(names) == 1 else derived([self._name(names[0])])
+                column, *fields = parts[index + 1 :]
+                trace = table.whole_row() if column == "*" else table.find(column)
+                return derived([trace]) if fields else trace
+        return derived([self._name(parts[0])]) if parts[1:] else self._name(parts[0])
 
-    def _knows(self, name: str) -> bool:
-        return name in self.aliases or self.joined.has(name) is not False
+    def _if_column(self, parts: tuple[str, ...]) -> Trace:
+        present = any(map(self.table, parts[:-1])) or self._has(parts[0])
+        if present is None:
+            reason = f"{parts[0]} may be a column of a table whose columns are not known"
+            return unknown(reason, self._dotted(parts))
+        return self._dotted(parts) if present else NOTHING
+
+    def _has(self, name: str) -> bool | None:
+        """Whether this query or one around it has the column. None if it cannot be told."""
+        here = self._alias(name) is not None or self.joined.has(name)
+        return self.outer._has(name) if here is False and self.outer else here
 
     def _name(self, name: str) -> Trace:
         """A table's column outranks an alias in the select list, which outranks an outer query."""
-        alias = self.aliases.get(name)
-        if alias is not None and not self._may_use(alias, name):
-            alias = None
-        if alias is None and self.outer is None and name not in self.tables:
-            return self.joined.find(name)
-        present = self.joined.has(name)
-        if alias is not None and present is None:
-            return self._column_or_alias(name, alias)
+        alias, joined, outer = self._alias(name), self.joined, self.outer
+        if not (alias or outer or name in self.tables):
+            return joined.find(name)  # without `has`, which would read the parents to list their columns
+        present = joined.has(name)
+        if present is None and alias:
+            reason = f"{name} is an alias, and may also be a column of a table whose columns are not known"
+            return unknown(reason, joined.find(name), self.trace(alias))
+        if present is None and outer and outer._has(name):
+            reason = f"{name} is in the outer query, and may also be in a table whose columns are not known"
+            return unknown(reason, joined.find(name), outer._name(name))
         if present is not False:
-            return self.joined.find(name)
-        if alias is not None:
+            return joined.find(name)
+        if alias:
             return self.trace(alias)
         if name in self.tables:
             return self.tables[name].whole_row()
-        return self.outer._name(name) if self.outer else self.joined.find(name)
+        return outer._name(name) if outer else joined.find(name)
 
-    def _may_use(self, alias: exp.Expr, name: str) -> bool:
+    def _alias(self, name: str) -> exp.Expr | None:
         """Only an earlier item's alias can be meant, and not one that itself reads a column of that name."""
-        item = self._following[-1] if self._following else None
-        if item is None or item.parent is not alias.parent or (alias.index or 0) >= (item.index or 0):
-            return False
-        return all(column.name.lower() != name for column in alias.find_all(exp.Column))
-
-    def _column_or_alias(self, name: str, alias: exp.Expr) -> Trace:
-        reason = f"{name} is an alias, and may also be a column of a table whose columns are not known"
-        return unknown(reason, self.joined.find(name), self.trace(alias))
-
-    def all_of(self, expressions: list[exp.Expr]) -> Trace:
-        return derived(map(self.trace, expressions)) if expressions else NOTHING
-
-
-def _conditions(query: exp.Expr) -> exp.Expr:
-    """What EXISTS answers depends on its query's condition, not on its select list."""
-    query = query.unnest() if isinstance(query, exp.Subquery) else query
-    if not isinstance(query, exp.Select):
-        return query
-    where = query.args.get("where")
-    return query.select(where.this.copy() if where else exp.true(), append=False)
+        alias, item = self.aliases.get(name), self._following[-1] if self._following else None
+        if not (alias and item) or item.parent is not alias.parent or (alias.index or 0) >= (item.index or 0):
+            return None
+        return None if any(column.name.lower() == name for column in alias.find_all(exp.Column)) else alias

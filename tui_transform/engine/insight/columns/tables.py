@@ -95,11 +95,21 @@ class Uniform(Table):
         return self._trace()
 
 
+class Listed(Table):
+    def __init__(self, outputs: Outputs) -> None:
+        super().__init__()
+        self._outputs = outputs
+
+    def _list(self) -> Outputs:
+        return self._outputs
+
+
 def opaque(reason: str) -> Table:
     return Uniform([None], partial(unknown, reason))
 
 
 def foreign(reason: str) -> Table:
+    """A table outside the project, which no node's column can feed."""
     return Uniform([None], lambda: frozenset([Origin(None, "unknown", reason, foreign=True)]))
 
 
@@ -120,16 +130,31 @@ class Renamed(Table):
 
 
 class Joined(Table):
-    def __init__(self, left: Table, right: Table, side: str = "", using: list[str] | None = None) -> None:
+    def __init__(
+        self,
+        left: Table,
+        right: Table,
+        side: str = "",
+        using: Sequence[str] | None = (),
+        keys_first: bool = False,
+    ) -> None:
         """`using` is None for a natural join."""
         super().__init__()
         self._left, self._right, self._side, self._using = left, right, side, using
+        self._keys_first = keys_first
 
     def _list(self) -> Outputs:
-        left = [self._by_name([o.name])[0] if o and self._shares(o.name) else o for o in self._left.outputs]
-        right = [output for output in self._right.outputs if not (output and self._shares(output.name))]
-        listed = {output.name.lower() for output in left if output}
-        return [*left, *self._by_name(name for name in self._using or () if name not in listed), *right]
+        left = self._left.outputs
+        spelled = {o.name.lower(): o.name for o in left if o and self._shares(o.name)}
+        names = [spelled.get(name, name) for name in self._using or spelled]
+        keys = dict(zip(map(str.lower, names), self._by_name(names), strict=True))
+        if self._keys_first:
+            return [*keys.values(), *self._unshared(left), *self._unshared(self._right.outputs)]
+        in_place = [output and keys.pop(output.name.lower(), output) for output in left]
+        return [*in_place, *keys.values(), *self._unshared(self._right.outputs)]
+
+    def _unshared(self, outputs: Outputs) -> Outputs:
+        return [output for output in outputs if not (output and self._shares(output.name))]
 
     def _shares(self, name: str) -> bool:
         if self._using is None:
