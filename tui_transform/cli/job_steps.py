@@ -12,9 +12,8 @@ from tui_transform.cli.options import project_options
 from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.engine.project.project import find_project_root
-from tui_transform.engine.worker.job_runs import Step
 from tui_transform.engine.worker.jobs import Job, find_job
-from tui_transform.engine.worker.records import JobPlace
+from tui_transform.engine.worker.records import Step
 
 _RUNS = ("build", "run", "test", "seed", "snapshot", "clone", "run-operation", "source freshness")
 # These run as processes of their own. The value is their name in history.
@@ -28,13 +27,12 @@ def plan_job(options: ProjectOptions, name: str, target: str | None) -> list[Ste
     root = find_project_root(options.project_dir)
     job = find_job(root, name)
     options = replace(options, project_dir=str(root), target=target or job.target or options.target)
-    steps = [_checked_step(job, number, options) for number in range(1, len(job.steps) + 1)]
-    return [replace(step, job=JobPlace(name, number, len(steps))) for number, step in enumerate(steps, 1)]
+    return [_checked_step(job, number, options) for number in range(1, len(job.steps) + 1)]
 
 
 def _checked_step(job: Job, number: int, options: ProjectOptions) -> Step:
     try:
-        return _step(job.steps[number - 1], options)
+        return replace(_step(job.steps[number - 1], options), job=job.place(number), job_options=options)
     except click.ClickException as error:
         message = f"Step {number} of the job '{job.name}': {error.format_message()}"
         raise TransformError(message, ErrorKind.PARSING, location=job.location) from None

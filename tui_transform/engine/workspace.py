@@ -53,7 +53,6 @@ class Workspace:
         self._loader = ManifestLoader()
         self._parsed: Manifest | None = None
         self._refusals: list[Problem] = []
-        self._fresh_project: Project | None = None
         self._adapters: dict[str, Adapter] = {}  # a load on another thread may add one
         self._loading = threading.RLock()
 
@@ -62,15 +61,19 @@ class Workspace:
         return any(adapter.locks_out_others for adapter in list(self._adapters.values()))
 
     def load_project(self) -> Project:
-        """Only the settings and the profile, which the next `load` reuses."""
-        self._fresh_project = Project(self.options, self.secrets, self.environ)
-        return self._fresh_project
+        """Only the settings and the profile. Given to `load` or `run`, they are not read again."""
+        return Project(self.options, self.secrets, self.environ)
 
-    def load(self, changed: Collection[Path] | None = None, request: RunRequest = _BROWSING) -> None:
+    def load(
+        self,
+        changed: Collection[Path] | None = None,
+        request: RunRequest = _BROWSING,
+        project: Project | None = None,
+    ) -> None:
         """Read what has changed; a file watcher can say what that is. It raises only if there is no
         usable project or profile: other errors are in `manifest.problems`."""
         with self._loading, _collector_paused(freeze=self._parsed is None):
-            project, self._fresh_project = self._fresh_project or self.load_project(), None
+            project = project or self.load_project()
             if project.depends_on_command:
                 project = Project(self.options, self.secrets, self.environ, request)
             project.command.request = request
@@ -115,12 +118,15 @@ class Workspace:
         cancellation: Cancellation | None = None,
         durations: Mapping[str, float] | None = None,
         invocation: type[Invocation] = Invocation,
+        project: Project | None = None,
     ) -> RunFinished:
         """Any command, to its end. It never raises. `durations`, in seconds by node, steer the scheduler."""
         began, reporter = time.perf_counter(), Reporter(emit, self.secrets)
         cancellation = cancellation or Cancellation()
         try:
-            exit_code, problems = self._run(request, reporter, cancellation, durations or {}, invocation)
+            exit_code, problems = self._run(
+                request, reporter, cancellation, durations or {}, invocation, project
+            )
         except Cancelled:
             exit_code, problems = 2, []
         except Exception as error:  # front ends show problems, never tracebacks
@@ -159,11 +165,13 @@ class Workspace:
         cancellation: Cancellation,
         durations: Mapping[str, float],
         kind: type[Invocation],
+        project: Project | None,
     ) -> tuple[int, list[Problem]]:
         with self._loading:
+            project = project or self.load_project()
             if kind is Invocation and request.command in _SURE_TO_QUERY:
-                self._adapter_for(self._fresh_project or self.load_project()).open_early()
-            self.load(request=request)
+                self._adapter_for(project).open_early()
+            self.load(request=request, project=project)
             runtime, graph = self._runtime(request, reporter, cancellation), self.graph
         reporter.open_log(runtime.project.log_path)
         try:

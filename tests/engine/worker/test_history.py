@@ -38,7 +38,9 @@ def test_the_scheduler_gets_past_durations_of_real_builds_only(project, history,
     took = record(project).results["a"].execution_time
     record(project, empty=True)
     given, run = [], Workspace.run
-    monkeypatch.setattr(Workspace, "run", lambda *arguments: given.append(arguments[-1]) or run(*arguments))
+    monkeypatch.setattr(
+        Workspace, "run", lambda *args, **named: given.append(args[-1]) or run(*args, **named)
+    )
     record(project)
     record(project, options=project.options(target="prod"))
     assert given == [{"model.shop.a": round(took, 3)}, {}]

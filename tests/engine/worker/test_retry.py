@@ -130,6 +130,12 @@ def test_state_names_the_results_and_only_partly_built_microbatch_models_keep_th
     assert plan.request.sample == '{"start":"a","end":"b"}'
 
 
-def test_it_says_that_the_rest_of_a_job_is_left(project):
-    project.write({"jobs.yml": "jobs: {nightly: {steps: [run, test]}}"}).cli("job run nightly", exit_code=1)
-    assert "step 1 of 2 of the job 'nightly'" in plan_retry(project.options()).resumes
+def test_a_plan_is_good_for_one_retry(project):
+    record(project)
+    plan = plan_retry(project.options())
+    with plan.claimed():
+        with pytest.raises(TransformError, match="Another run has started"), plan.claimed():
+            pass
+        record_request(*plan.completed({}))
+    with pytest.raises(TransformError, match="Another run has started"), plan.claimed():
+        pass

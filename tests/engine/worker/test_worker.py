@@ -77,7 +77,7 @@ def test_a_crashed_worker_shows_as_a_crashed_run_that_can_be_retried(gated, proj
     assert "crashed" in seen.text and viewer.history.events(record) == seen.events
 
     gated.open_gate()
-    viewer.start_run(*viewer.plan_retry(project.options()).completed({}))
+    viewer.start_retry(viewer.plan_retry(project.options()), {})
     assert viewer.next_run()[1].statuses == {"gated": "success", "last": "success"}
     assert preview(viewer, project, "last") == [["1"]]
 
@@ -151,8 +151,8 @@ def test_a_query_can_fail_or_be_cancelled_and_the_next_one_works(gated, project)
     eventually(lambda: not socket_path(project.root).exists())
 
 
-def test_a_job_runs_in_the_worker_step_by_step_until_one_fails(gated, project):
-    steps = "jobs: {nightly: {target: prod, steps: [run -s first, docs generate, run -s bad, run]}}"
+def test_a_job_runs_in_the_worker_step_by_step_until_one_fails_and_a_retry_finishes_it(gated, project):
+    steps = "jobs: {nightly: {target: prod, steps: [run -s first, docs generate, run -s bad, run -s gated]}}"
     project.write({"jobs.yml": steps, "models/bad.sql": "select nope"})
     gated.open_gate()
     viewer = gated.viewer()
@@ -166,9 +166,12 @@ def test_a_job_runs_in_the_worker_step_by_step_until_one_fails(gated, project):
         ("nightly: docs generate", "prod", Outcome.SUCCEEDED),
         ("nightly: run -s bad", "prod", Outcome.FAILED),
     ]
+    project.write({"models/bad.sql": "select 1"})
+    viewer.start_retry(viewer.plan_retry(project.options()), {})
+    assert [viewer.next_run()[1].statuses for _ in range(2)] == [{"bad": "success"}, {"gated": "success"}]
     viewer.close()
     eventually(lambda: is_gone(runs[0].pid))
-    assert len(gated.history.ids()) == 3
+    assert len(gated.history.ids()) == 5
 
 
 def test_an_edited_helper_of_a_python_model_is_imported_afresh(gated, project):

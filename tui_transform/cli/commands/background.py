@@ -2,6 +2,7 @@
 
 import socket
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 import click
@@ -24,12 +25,13 @@ _SECONDS_TO_STOP = 30
 def detach(options: ProjectOptions, request: RunRequest) -> None:
     if click.get_current_context().obj:
         raise click.UsageError("A job's step cannot be detached. Detach the whole job.")
+    start_detached(options, lambda client: client.start_run(options, request))
+
+
+def start_detached(options: ProjectOptions, start: Callable[[WorkerClient], str]) -> None:
+    """`start` returns the id of the run that it has started."""
     with closing(WorkerClient(find_project_root(options.project_dir))) as client:
-        report_detached(client, client.start_run(options, request))
-
-
-def report_detached(client: WorkerClient, run_id: str) -> None:
-    run = client.history.find(run_id)
+        run = client.history.find(start(client))
     # The profile cannot be read, and the user is still here to be told.
     if run.target is None and not run.job:
         click.get_current_context().exit(_show(client.history, run))

@@ -2,26 +2,19 @@
 
 import os
 import shlex
-from contextlib import closing
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from tui_transform.cli.console.choice import console
 from tui_transform.cli.console.tables import aligned
-from tui_transform.cli.execution import interruptible
 from tui_transform.cli.job_steps import plan_job
 from tui_transform.cli.options import detach_flag, folder_flags, project_flags, project_options
-from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.events import Message
+from tui_transform.cli.step_runs import run_steps
 from tui_transform.engine.core.request import ProjectOptions
-from tui_transform.engine.core.secret_names import without_assigned_secret
 from tui_transform.engine.project.project import find_project_root
-from tui_transform.engine.worker.job_runs import PROGRAM, Step, run_as_process
 from tui_transform.engine.worker.jobs import JOBS_FILE, Job, read_jobs
-from tui_transform.engine.worker.recording import Recording
-from tui_transform.engine.workspace import Workspace
+from tui_transform.engine.worker.step_process import PROGRAM
 
 _CRON_VARIABLES = ("XDG_STATE_HOME", "XDG_CACHE_HOME")
 
@@ -50,13 +43,11 @@ def run_job(name: str, detach: bool, **flags: Any) -> None:
     context, options = click.get_current_context(), project_options(flags)
     target = options.target if context.get_parameter_source("target") is ParameterSource.COMMANDLINE else None
     if detach:
-        _detach(options, name, target)
-        return
-    steps = plan_job(options, name, target)
-    with interruptible() as cancellation:
-        for number, step in enumerate(steps, 1):
-            if exit_code := _run_step(step, f"{name}: step {number} of {len(steps)}", cancellation):
-                context.exit(exit_code)
+        from tui_transform.cli.commands.background import start_detached
+
+        start_detached(options, lambda client: client.start_job(options, name, target))
+    else:
+        run_steps(plan_job(options, name, target))
 
 
 @job.command()
@@ -76,7 +67,7 @@ def schedule(**flags: Any) -> None:
 
 
 def _purpose(job: Job) -> str:
-    return job.description or "; ".join(shlex.join(map(without_assigned_secret, step)) for step in job.steps)
+    return job.description or "; ".join(job.masked_steps)
 
 
 def _cron_command(root: str, options: ProjectOptions, name: str) -> str:
@@ -88,24 +79,3 @@ def _cron_command(root: str, options: ProjectOptions, name: str) -> str:
     settings += [f"DBT_TARGET={options.target}"] if options.target else []  # a job's own target comes first
     command = f"cd {shlex.quote(root)} && {shlex.join(['env', *settings, *words] if settings else words)}"
     return command.replace("%", r"\%")  # a bare % is a line break to cron
-
-
-def _detach(options: ProjectOptions, name: str, target: str | None) -> None:
-    from tui_transform.cli.commands.background import report_detached
-    from tui_transform.engine.worker.client import WorkerClient
-
-    with closing(WorkerClient(find_project_root(options.project_dir))) as client:
-        report_detached(client, client.start_job(options, name, target))
-
-
-def _run_step(step: Step, heading: str, cancellation: Cancellation) -> int:
-    workspace = Workspace(step.options)
-    try:
-        with console() as emit:
-            emit(Message("info", heading))
-            recording = Recording(workspace, step.request, emit, cancellation, step.job)
-            if not step.arguments:
-                return recording.run().exit_code
-            return recording.run(lambda emit, _: run_as_process(step, None, emit, cancellation)).exit_code
-    finally:
-        workspace.release()

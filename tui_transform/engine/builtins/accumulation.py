@@ -1,13 +1,11 @@
 """Steps for tables that keep their rows from run to run: incrementals and snapshots."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 
 from tui_transform.engine.adapters.session import statement_kinds
 from tui_transform.engine.builtins import ddl, steps
 from tui_transform.engine.builtins.jinja_api.results import store_raw_result
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.events import RowsAppended
 
 
 def must_be_spared(scope: NodeScope) -> bool:
@@ -28,28 +26,6 @@ def spare(scope: NodeScope) -> None:
         scope.call("get_column_schema_from_query", scope.sql)
     flag = "--empty" if scope.runtime.request.empty else "--sample"
     store_raw_result(scope, "main", f"UNCHANGED: {flag} never writes to a table that has rows to keep")
-
-
-def write_once(scope: NodeScope, write: Callable[[], None], table_exists: bool) -> None:
-    """For a write that would add its rows again if it were repeated.
-
-    A run can die between its commit and the record of it. So the size that the table is about to have is
-    recorded first, and a retry that finds the table at that size leaves it alone.
-    """
-    runtime, unique_id = scope.runtime, scope.node.unique_id
-    with scope.warehouse.transaction():
-        before = _count_rows(scope) if table_exists else 0
-        if before == runtime.request.previous_appends.get(unique_id):
-            store_raw_result(scope, "main", "UNCHANGED: the run that is being retried had added its rows")
-            return
-        write()
-        if (after := _count_rows(scope)) > before:
-            runtime.emit(RowsAppended(unique_id, after))
-
-
-def _count_rows(scope: NodeScope) -> int:
-    rows = scope.warehouse.execute(f"select count(*) from {scope.this.render()}", fetch=True).rows
-    return rows[0][0] if rows else 0  # a dry run reads nothing
 
 
 def write_rows(scope: NodeScope, sql: str) -> None:

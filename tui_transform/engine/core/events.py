@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from tui_transform.engine.core.errors import Location, Problem
+from tui_transform.engine.core.request import Append
 
 Level = Literal["debug", "info", "print", "warn", "error"]  # "print" is output that a macro asked for
 
@@ -84,11 +85,11 @@ class NodeProgress(_Event):
     percent: float
 
 
-class RowsAppended(_Event):
-    """Comes just before the commit, so that a retry can tell whether the commit happened."""
+class AppendNoted(_Event):
+    """Comes before a model appends rows, and again once it is known whether they landed. Retries read it."""
 
     unique_id: str
-    table_rows: int  # what the table then holds
+    append: Append
 
 
 class SqlSent(_Event):
@@ -116,9 +117,7 @@ class RunFinished(_Event):
     cancelled: bool = False
 
 
-Event = (
-    RunStarted | NodeStarted | NodeProgress | RowsAppended | SqlSent | NodeFinished | Message | RunFinished
-)
+Event = RunStarted | NodeStarted | NodeProgress | AppendNoted | SqlSent | NodeFinished | Message | RunFinished
 Emit = Callable[[Event], None]
 
 

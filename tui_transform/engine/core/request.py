@@ -26,6 +26,13 @@ class ProjectOptions(Struct, kw_only=True, frozen=True, omit_defaults=True):
     version_check: bool = True
 
 
+class Append(Struct, frozen=True, omit_defaults=True):
+    """What became of a write that would add its rows again if it were repeated."""
+
+    landed: bool | None = None  # None while that is not known
+    receipt: int | None = None  # the number of a mark in the warehouse that commits with the rows
+
+
 class RunRequest(Struct, kw_only=True, frozen=True, omit_defaults=True):
     """One command. `command` is dbt's `which`: build, run, test, seed, snapshot, compile, show,
     list, parse, clone, freshness, generate or run-operation."""
@@ -62,4 +69,4 @@ class RunRequest(Struct, kw_only=True, frozen=True, omit_defaults=True):
     macro_args: dict[str, Any] = {}
     output_path: str | None = None  # source freshness
     previous_batches: dict[str, Any] = {}  # a retry's `batch_results` of each microbatch model
-    previous_appends: dict[str, int] = {}  # a retry's `RowsAppended.table_rows` of each unfinished model
+    previous_appends: dict[str, Append] = {}  # a retry's last `AppendNoted.append` of each model

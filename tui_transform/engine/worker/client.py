@@ -1,6 +1,6 @@
 """A front end's way to the project's background worker, and to the runs that any process records.
 
-Only `start_run`, `start_job` and `ask` start the worker. They block, so call them from a thread, and
+Only `ask` and the `start_` methods start the worker. They block, so call them from a thread, and
 raise `TransformError`. Everything else reads local files. All methods are safe on any thread.
 """
 
@@ -20,7 +20,7 @@ from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.engine.worker.history import History
 from tui_transform.engine.worker.jobs import Job, read_jobs
 from tui_transform.engine.worker.launch import connect, log_path
-from tui_transform.engine.worker.protocol import Ask, Reply, Request, StartJob, StartRun
+from tui_transform.engine.worker.protocol import Ask, Reply, Request, StartJob, StartRetry, StartRun
 from tui_transform.engine.worker.records import RunRecord
 from tui_transform.engine.worker.retry import RetryPlan, plan_retry
 from tui_transform.engine.worker.watch import RunUpdate, Watch
@@ -66,10 +66,14 @@ class WorkerClient:
     def plan_retry(self, options: ProjectOptions) -> RetryPlan:
         """What is left of the last run, or of the last one on `options.target` if that is set.
 
-        Check `plan.is_empty`, confirm `plan.options.target` and `plan.request.full_refresh` as for any
-        run, and ask the user for each name in `plan.masked`. Then: `start_run(*plan.completed(answers))`.
+        Check `plan.is_empty`, confirm `plan.options.target` and `plan.refreshes_in_full` as for any
+        run, and ask the user for each name in `plan.masked`. Then call `start_retry`.
         """
         return plan_retry(self._rooted(options))
+
+    def start_retry(self, plan: RetryPlan, answers: dict[str, str]) -> str:
+        """Start what is left of a run, and then of its job. Returns the first run's id."""
+        return str(self._call(StartRetry(options=plan.options, plan=plan, answers=answers)))
 
     def jobs(self) -> dict[str, Job]:
         """The jobs in the project's jobs.yml, by name. Confirm `job.target` before starting one."""

@@ -8,8 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean
+from tui_transform.engine.core.secret_names import without_assigned_secret
 from tui_transform.engine.core.yaml_files import YamlMapping, line_of, read_yaml
 from tui_transform.engine.worker.cron import cron_fault
+from tui_transform.engine.worker.places import digest
+from tui_transform.engine.worker.records import JobPlace
 
 JOBS_FILE = "jobs.yml"
 
@@ -25,6 +28,16 @@ class Job(Struct, kw_only=True):
     description: str | None = None
     target: str | None = None
     schedule: str | None = None  # a cron expression
+
+    @property
+    def masked_steps(self) -> list[str]:
+        return [shlex.join(map(without_assigned_secret, step)) for step in self.steps]
+
+    def place(self, step: int) -> JobPlace:
+        return JobPlace(self.name, step, len(self.steps), digest("\n".join(self.masked_steps[:step])))
+
+    def refreshes_in_full(self, after_step: int = 0) -> bool:
+        return any(word in ("--full-refresh", "-f") for step in self.steps[after_step:] for word in step)
 
 
 def read_jobs(root: Path) -> dict[str, Job]:

@@ -7,11 +7,11 @@ from pathlib import Path
 import msgspec
 
 from tui_transform.engine.core.events import (
+    AppendNoted,
     Event,
     NodeFinished,
     NodeResult,
     PlannedNode,
-    RowsAppended,
     RunStarted,
     SqlSent,
 )
@@ -33,7 +33,7 @@ class JournalWriter:
     def append(self, event: Event) -> None:
         if not self.failure:
             self._write(event)
-        if self.failure and type(event) is RowsAppended:
+        if self.failure and type(event) is AppendNoted:
             with suppress(OSError):  # an empty file needs no space
                 self._path.with_suffix(LOST_APPEND).touch()
 

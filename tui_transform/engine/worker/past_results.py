@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.events import NodeResult, Status
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
-from tui_transform.engine.worker.records import JobPlace
+from tui_transform.engine.core.request import Append, ProjectOptions, RunRequest
+from tui_transform.engine.worker.records import Step
 
 _OPTION_FLAGS = ("profile", "target", "vars", "threads")
 _REQUEST_FLAGS = (
@@ -21,20 +21,30 @@ _REQUEST_FLAGS = (
 
 
 class PastRun(Struct):
-    options: ProjectOptions
-    request: RunRequest
+    step: Step
     planned: list[str] | None  # None if it ended before it chose its nodes
     results: list[NodeResult]
     invocation_id: str | None
     time: datetime
-    appends: dict[str, int] = {}
-    job: JobPlace | None = None
+    appends: dict[str, Append]
+    run_id: str | None = None  # in history, if it was read from there
+
+
+class _Timing(Struct):
+    name: str
 
 
 class _Result(Struct):
     unique_id: str
     status: Status
+    timing: list[_Timing] = []
     batch_results: dict[str, Any] | None = None
+
+    @property
+    def may_have_appended(self) -> bool:
+        """The file does not say whether a model failed before its commit or after it."""
+        executed = any(timing.name == "execute" for timing in self.timing)
+        return executed and self.unique_id.startswith("model.") and self.status is not Status.SUCCESS
 
 
 class _Metadata(Struct):
@@ -68,12 +78,17 @@ def _past_run(file: _RunResults) -> PastRun:
         "sample": _sample(args.get("sample")),
     }
     return PastRun(
-        msgspec.convert(_given(args, _OPTION_FLAGS), ProjectOptions),
-        msgspec.convert(fields, RunRequest),
+        Step(
+            msgspec.convert(_given(args, _OPTION_FLAGS), ProjectOptions), msgspec.convert(fields, RunRequest)
+        ),
         [result.unique_id for result in file.results],
-        [NodeResult(**msgspec.structs.asdict(result)) for result in file.results],
+        [
+            NodeResult(unique_id=result.unique_id, status=result.status, batch_results=result.batch_results)
+            for result in file.results
+        ],
         file.metadata.invocation_id,
         written if written.tzinfo else written.replace(tzinfo=UTC),
+        {result.unique_id: Append() for result in file.results if result.may_have_appended},
     )
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.worker.retry import RetryPlan
 
 
 class Environment(Struct, frozen=True):
@@ -31,6 +32,11 @@ class StartRun(Request):
 class StartJob(Request):
     name: str
     target: str | None = None  # instead of the job's own
+
+
+class StartRetry(Request):
+    plan: RetryPlan
+    answers: dict[str, str]
 
 
 class Ask(Request):

@@ -4,9 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from typing import Self
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
@@ -21,20 +21,20 @@ from tui_transform.engine.core.events import (
     Status,
 )
 from tui_transform.engine.core.request import RunRequest
-from tui_transform.engine.project.project import find_project_root
+from tui_transform.engine.project.project import Project, find_project_root
 from tui_transform.engine.project.secrets import secret_vars
 from tui_transform.engine.worker.bell import Bell
 from tui_transform.engine.worker.critical_path import critical_path
+from tui_transform.engine.worker.destination import Destination, change_of, destination_of
 from tui_transform.engine.worker.git_head import read_head
 from tui_transform.engine.worker.history import History, count_statuses
 from tui_transform.engine.worker.inputs import stored_inputs
 from tui_transform.engine.worker.journal import JournalWriter
 from tui_transform.engine.worker.places import make_private
-from tui_transform.engine.worker.records import JobPlace, Outcome, RunRecord
+from tui_transform.engine.worker.records import Outcome, RunRecord, Step
+from tui_transform.engine.worker.step_process import run_as_process
 from tui_transform.engine.worker.turns import wait_for_turn
 from tui_transform.engine.workspace import Workspace
-
-Perform = Callable[[Emit, dict[str, float]], RunFinished]  # given where to emit, and past durations
 
 _TIMED_COMMANDS = ("build", "run", "test", "seed", "snapshot")
 _RAN_TO_ITS_END = (Status.SUCCESS, Status.PASS, Status.WARN, Status.FAIL)
@@ -44,31 +44,35 @@ def run_recorded(
     workspace: Workspace, request: RunRequest, emit: Emit, cancellation: Cancellation
 ) -> RunFinished:
     """`workspace.run`, recorded, once any earlier run on the target is over. It never raises."""
-    return Recording(workspace, request, emit, cancellation).run()
+    with Recording(workspace, Step(workspace.options, request), emit, cancellation) as recording:
+        return recording.run()
 
 
 class Recording:
-    """A run that is in history, and can be watched and cancelled, from the moment that this is made."""
+    """A run that is in history from the moment that this is made, and live until its `with` block ends."""
 
     def __init__(
         self,
         workspace: Workspace,
-        request: RunRequest,
+        step: Step,
         emit: Emit,
         cancellation: Cancellation,
-        job: JobPlace | None = None,
+        destination: Destination | None = None,
     ) -> None:
-        self._workspace, self._request = workspace, request
+        """`destination` is that of a job's earlier steps."""
+        self._workspace, self._step = workspace, step
         self._emit, self._cancellation = emit, cancellation
         self._results: list[NodeResult] = []
         self._cleanup = ExitStack()
+        self._project = self._read_project()
+        self.destination = destination or destination_of(self._project)
         self.failure: TransformError | None = None  # why it cannot be recorded; it can still run
         try:
-            root = find_project_root(workspace.options.project_dir)
+            self._root = find_project_root(workspace.options.project_dir)
         except TransformError as error:
             self.failure = error  # the run itself will say so
             return
-        self._history, self._record = History(root), _new_record(root, workspace, request, job)
+        self._history, self._record = History(self._root), self._new_record()
         self.id = self._record.id
         try:
             self._open()
@@ -76,24 +80,67 @@ class Recording:
             self._cleanup.close()
             self.failure = TransformError(self._warn_unrecorded(error), ErrorKind.RUNTIME)
 
-    def run(self, perform: Perform | None = None) -> RunFinished:
-        perform = perform or self._run_in_workspace
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def run(self, using_warehouse: Callable[[], AbstractContextManager[object]] = nullcontext) -> RunFinished:
+        """`using_warehouse` is entered while the engine runs, and not while the run waits for its turn."""
         if self.failure:
-            return perform(self._emit, {})
+            return self._perform(self._emit, {}, using_warehouse)
         began, durations = time.monotonic(), {}
-        with self._cleanup:
-            try:
-                wait_for_turn(self._history, self._record, self._lock, self._cancellation, self._forward)
-            except Cancelled:
-                self._forward(finished := RunFinished(2, time.monotonic() - began, cancelled=True))
-            else:
-                durations = self._history.durations(self._record.target or "")
-                finished = perform(self._forward, durations)
-            self._conclude(self._record, finished, durations)
+        try:
+            self._take_turn()
+        except Cancelled:
+            self._forward(finished := RunFinished(2, time.monotonic() - began, cancelled=True))
+        else:
+            durations = self._history.durations(self._record.target or "")
+            finished = self._perform(self._forward, durations, using_warehouse)
+        self._conclude(self._record, finished, durations)
         return finished
 
-    def _run_in_workspace(self, emit: Emit, durations: dict[str, float]) -> RunFinished:
-        return self._workspace.run(self._request, emit, self._cancellation, durations)
+    def _read_project(self) -> Project | None:
+        try:
+            return self._workspace.load_project()
+        except TransformError:
+            return None  # the run itself says why
+
+    def _new_record(self) -> RunRecord:
+        secrets, now = self._workspace.secrets, datetime.now(UTC)
+        secrets.add(secret_vars(self._step.request.macro_args))
+        commit, branch = read_head(self._root)
+        return RunRecord(
+            id=f"{now:%Y%m%d-%H%M%S-%f}",
+            started_at=now,
+            pid=os.getpid(),
+            target=self.destination["name"] if self.destination else None,
+            git_commit=commit,
+            git_branch=branch,
+            **stored_inputs(self._step, secrets),
+        )
+
+    def _take_turn(self) -> None:
+        """Models are read when the turn comes, so the settings and the commit must be of that moment too."""
+        if wait_for_turn(self._history, self._record, self._lock, self._cancellation, self._forward):
+            self._project = self._read_project()
+            self._record.git_commit, self._record.git_branch = read_head(self._root)
+
+    def _perform(
+        self,
+        emit: Emit,
+        durations: dict[str, float],
+        using_warehouse: Callable[[], AbstractContextManager[object]],
+    ) -> RunFinished:
+        workspace, step = self._workspace, self._step
+        if self._project and (problem := change_of(self.destination, self._project)):
+            emit(finished := RunFinished(2, 0.0, [workspace.secrets.mask_struct(problem)]))
+            return finished
+        if step.arguments:
+            return run_as_process(step, workspace.environ, emit, self._cancellation)
+        with using_warehouse():
+            return workspace.run(step.request, emit, self._cancellation, durations, project=self._project)
 
     def _open(self) -> None:
         make_private(self._history.folder)
@@ -148,7 +195,7 @@ class Recording:
                 self._history.save_durations(record.target, still_known | measured)
 
     def _measured_durations(self) -> dict[str, float]:
-        request = self._request
+        request = self._step.request
         if request.command not in _TIMED_COMMANDS or request.empty or request.sample:
             return {}
         whole = (result for result in self._results if result.status in _RAN_TO_ITS_END)
@@ -159,26 +206,6 @@ class Recording:
         text = f"History cannot be written to {self._history.folder}: {reason}"
         self._emit(Message("warn", text))
         return text
-
-
-def _new_record(root: Path, workspace: Workspace, request: RunRequest, job: JobPlace | None) -> RunRecord:
-    try:
-        target = workspace.load_project().target_name
-    except TransformError:
-        target = None  # the run itself says why
-    workspace.secrets.add(secret_vars(request.macro_args))
-    now = datetime.now(UTC)
-    commit, branch = read_head(root)
-    return RunRecord(
-        id=f"{now:%Y%m%d-%H%M%S-%f}",
-        started_at=now,
-        pid=os.getpid(),
-        target=target,
-        job=job,
-        git_commit=commit,
-        git_branch=branch,
-        **stored_inputs(workspace.options, request, workspace.secrets),
-    )
 
 
 def _outcome(finished: RunFinished) -> Outcome:

@@ -1,5 +1,6 @@
-"""What history keeps about a run, besides its events."""
+"""A run before it starts, and what history keeps of it besides its events."""
 
+from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
 
@@ -22,10 +23,26 @@ class JobPlace(Struct, frozen=True):
     name: str
     step: int  # counted from 1
     steps: int
+    so_far: str = ""  # a digest of the steps up to this one, which tells a retry whether they were edited
 
     @property
     def is_last(self) -> bool:
         return self.step == self.steps
+
+
+class Step(Struct):
+    """One run that is yet to start: a command by itself, or one of a job's."""
+
+    options: ProjectOptions
+    request: RunRequest
+    job: JobPlace | None = None
+    job_options: ProjectOptions | None = None  # the job's own, before this step's flags
+    arguments: list[str] = []  # for a command that is not a run of the engine, such as `deps`
+
+
+# Steps are command lines, which only the command line's layer can read.
+# The arguments are the caller's options, the job's name, and a target to use instead of the job's.
+JobPlanner = Callable[[ProjectOptions, str, str | None], list[Step]]
 
 
 class RunRecord(Struct, kw_only=True):
@@ -40,6 +57,8 @@ class RunRecord(Struct, kw_only=True):
     vars: str = ""
     macro_args: str = ""
     job: JobPlace | None = None
+    job_options: ProjectOptions | None = None  # without its `vars`
+    job_vars: str = ""
     git_commit: str | None = None
     git_branch: str | None = None
     outcome: Outcome = Outcome.RUNNING

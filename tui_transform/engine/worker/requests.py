@@ -4,15 +4,13 @@ import os
 import socket
 import threading
 from contextlib import ExitStack, suppress
-from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
-from tui_transform.engine.core.events import Emit, Event, Message, RunFinished, ignore
+from tui_transform.engine.core.events import Event, Message, ignore
 from tui_transform.engine.insight.queries import answer
-from tui_transform.engine.worker.job_runs import JobPlanner, Step, run_as_process
 from tui_transform.engine.worker.protocol import (
     GREETING,
     Ask,
@@ -20,11 +18,12 @@ from tui_transform.engine.worker.protocol import (
     Reply,
     Request,
     StartJob,
+    StartRetry,
     StartRun,
 )
 from tui_transform.engine.worker.recording import Recording
+from tui_transform.engine.worker.records import JobPlanner, Step
 from tui_transform.engine.worker.workspaces import Workspaces
-from tui_transform.engine.workspace import Workspace
 
 
 class Caller:
@@ -59,6 +58,11 @@ class Caller:
                         _check_flag_variables(request.environment)
                         steps = self._plan_job(request.options, request.name, request.target)
                         self._run(steps, request.environment)
+                    case StartRetry(plan=plan):
+                        if plan.job:
+                            _check_flag_variables(request.environment)
+                        self._under_way.enter_context(plan.claimed())
+                        self._run(plan.steps(request.answers, self._plan_job), request.environment)
         except Cancelled:
             self._send(Reply(cancelled=True))
         except TransformError as error:
@@ -70,7 +74,6 @@ class Caller:
         try:
             workspace = self._workspaces.get(ask.options, ask.environment)
             with self._workspaces.using_warehouse():
-                workspace.load_project()  # a run that is waiting may have read it long ago
                 workspace.load()
                 found = answer(workspace, ask.query, self._cancellation, self._send_message)
             self._under_way.close()
@@ -84,27 +87,18 @@ class Caller:
         self._cancellation.cancel()
 
     def _run(self, steps: list[Step], environment: Environment) -> None:
+        destination = None
         for step in steps:
             workspace = self._workspaces.get(step.options, environment)
-            recording = Recording(workspace, step.request, ignore, self._cancellation, step.job)
-            if recording.failure:  # nobody could watch or cancel it
-                raise recording.failure
-            if step is steps[0]:
-                self._send(Reply(recording.id))
-            if recording.run(partial(self._perform, step, workspace)).exit_code:
-                return
-
-    def _perform(
-        self, step: Step, workspace: Workspace, emit: Emit, durations: dict[str, float]
-    ) -> RunFinished:
-        if step.arguments:
-            finished = run_as_process(step, workspace.environ, emit, self._cancellation)
-        else:
-            with self._workspaces.using_warehouse():
-                finished = workspace.run(step.request, emit, self._cancellation, durations)
-        if finished.exit_code or not step.job or step.job.is_last:
-            self._under_way.close()
-        return finished
+            with Recording(workspace, step, ignore, self._cancellation, destination) as recording:
+                if recording.failure:  # nobody could watch or cancel it
+                    raise recording.failure
+                if step is steps[0]:
+                    self._send(Reply(recording.id))
+                if recording.run(self._workspaces.using_warehouse).exit_code or step is steps[-1]:
+                    self._under_way.close()
+                    return
+            destination = recording.destination
 
     def _send_message(self, event: Event) -> None:
         if isinstance(event, Message):

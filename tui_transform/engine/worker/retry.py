@@ -1,24 +1,25 @@
-"""Working out what is left of the last run."""
+"""Working out what is left of the last run, and of its job."""
 
-from collections.abc import Callable, Container, Mapping
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.events import RowsAppended, RunStarted, Status
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
-from tui_transform.engine.project.project import Project, ProjectFolder
+from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.events import Status
+from tui_transform.engine.core.phrases import count
+from tui_transform.engine.core.request import Append, ProjectOptions, RunRequest
+from tui_transform.engine.project.project import find_project_root
 from tui_transform.engine.project.secrets import MASK
-from tui_transform.engine.worker.history import History, results_in
-from tui_transform.engine.worker.inputs import restored_inputs
-from tui_transform.engine.worker.past_results import PastRun, read_run_results
-from tui_transform.engine.worker.records import Outcome, RunRecord
-
-RETRIED_COMMANDS = ("build", "run", "test", "seed", "snapshot", "clone", "run-operation")
+from tui_transform.engine.worker.history import History
+from tui_transform.engine.worker.inputs import with_masks_replaced
+from tui_transform.engine.worker.jobs import JOBS_FILE, read_jobs
+from tui_transform.engine.worker.last_run import RESUMED_COMMANDS, last_recorded, last_run
+from tui_transform.engine.worker.past_results import PastRun
+from tui_transform.engine.worker.records import JobPlace, JobPlanner, Step
+from tui_transform.engine.worker.turns import try_to_lock
 
 _DONE = (Status.SUCCESS, Status.PASS, Status.NO_OP)
 
@@ -26,22 +27,80 @@ _DONE = (Status.SUCCESS, Status.PASS, Status.NO_OP)
 class RetryPlan(Struct):
     options: ProjectOptions
     request: RunRequest  # `only` is None where the whole command must run again
-    masked: list[str]  # the secrets that were not stored, such as "api_token" or "--args password"
     resumes: str  # which run, in words
+    run_id: str | None = None  # None if it was read from a run_results.json
+    job: JobPlace | None = None  # if the job goes on from here
+    job_options: ProjectOptions | None = None
+    job_refreshes_in_full: bool = False  # in one of its later steps
 
     @property
     def is_empty(self) -> bool:
-        return self.request.only == ()
+        return self.request.only == () and (self.job is None or self.job.is_last)
+
+    @property
+    def refreshes_in_full(self) -> bool:
+        return self.request.full_refresh or self.job_refreshes_in_full
+
+    @property
+    def masked(self) -> list[str]:
+        """The secrets that were not stored, such as "api_token" or "--args password"."""
+        names: list[str] = []
+        with_masks_replaced(self._step, names.append)
+        return list(dict.fromkeys(names))
+
+    @property
+    def _step(self) -> Step:
+        return Step(self.options, self.request, self.job, self.job_options)
+
+    def decided(self, landed: Mapping[str, bool]) -> Self:
+        """With the user's word, by model name, on appends whose outcome is not known."""
+        appends = self.request.previous_appends
+        in_doubt = {key.split(".", 2)[2]: key for key, append in appends.items() if append.landed is None}
+        for name in landed.keys() - in_doubt:
+            message = f"No model named '{name}' has an append in doubt."
+            raise TransformError(message, ErrorKind.RUNTIME, hint=did_you_mean(name, in_doubt))
+        told = {in_doubt[name]: Append(answer) for name, answer in landed.items()}
+        return replace(self, request=replace(self.request, previous_appends=appends | told))
+
+    def steps(self, answers: Mapping[str, str], plan_job: JobPlanner) -> list[Step]:
+        """What to run, given a value for each name in `masked`."""
+        step = self._unmasked(answers)
+        if not (step.job and step.job_options) or self.is_empty:
+            return [step]
+        steps = plan_job(step.job_options, step.job.name, step.job_options.target)[step.job.step - 1 :]
+        if not steps or steps[0].job != step.job:
+            raise _edited(step.job)
+        if step.request.only == ():
+            return steps[1:]
+        return [step, *steps[1:]] if step.request.command in RESUMED_COMMANDS else steps
 
     def completed(self, answers: Mapping[str, str]) -> tuple[ProjectOptions, RunRequest]:
-        """What to run, given a value for each name in `masked`."""
+        """What is left of the run alone, without its job."""
+        step = self._unmasked(answers)
+        return step.options, step.request
+
+    def _unmasked(self, answers: Mapping[str, str]) -> Step:
         if missing := [name for name in self.masked if answers.get(name, MASK) == MASK]:
             raise TransformError(
                 f"The last run had secrets, which are never stored: {', '.join(missing)}.",
                 ErrorKind.RUNTIME,
                 hint="Give them again with --vars or --args, or retry on a terminal to be asked.",
             )
-        return _with_masks_replaced(self.options, self.request, answers.get)
+        return with_masks_replaced(self._step, answers.get)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Held while the retry runs. Two retries of one run would each add the rows that it left out."""
+        if self.run_id is None:
+            yield
+            return
+        history = History(find_project_root(self.options.project_dir))
+        with history.journal_path(self.run_id).open("ab") as lock:
+            last = try_to_lock(lock) and last_recorded(history, self.options)
+            if not last or last.id != self.run_id:
+                message = "Another run has started since this retry was planned."
+                raise TransformError(message, ErrorKind.RUNTIME, hint="Retry again to resume that one.")
+            yield
 
 
 def plan_retry(
@@ -51,105 +110,57 @@ def plan_retry(
     macro_args: Mapping[str, Any] | None = None,
 ) -> RetryPlan:
     """`options` says where things are now. Its target picks the run, and its vars and threads override."""
-    past = _last_run(options, state)
-    request = _remainder(past, warn_error)
-    given_args = dict(macro_args or {})
-    masked: list[str] = []
-    _with_masks_replaced(
-        replace(past.options, vars=_without(past.options.vars, options.vars)),
-        replace(request, macro_args=_without(request.macro_args, given_args)),
-        masked.append,
-    )
-    merged = replace(
-        options,
-        profiles_dir=options.profiles_dir or past.options.profiles_dir,
-        profile=options.profile or past.options.profile,
-        target=past.options.target or options.target,
-        threads=options.threads or past.options.threads,
-        vars=past.options.vars | options.vars,
-    )
-    place = f" on {merged.target}" if merged.target else ""
-    resumes = f"{_described(past)}{place}"
-    return RetryPlan(merged, replace(request, macro_args=request.macro_args | given_args), masked, resumes)
+    options = replace(options, project_dir=str(find_project_root(options.project_dir)))
+    past = last_run(options, state)
+    step, request = past.step, _remainder(past, warn_error)
+    merged = _overridden(step.options, options)
+    resumes = f"`{request.command}` of {past.time.astimezone():%Y-%m-%d %H:%M}"
+    request = replace(request, macro_args=request.macro_args | dict(macro_args or {}))
+    plan = RetryPlan(merged, request, resumes, past.run_id)
+    if step.job and step.job_options:
+        _add_job(plan, step.job, _overridden(step.job_options, options))
+    plan.resumes += f" on {merged.target}" if merged.target else ""
+    return plan
 
 
-def _described(past: PastRun) -> str:
-    text, job = f"`{past.request.command}` of {past.time.astimezone():%Y-%m-%d %H:%M}", past.job
-    if job is None or job.is_last:
-        return text
-    return f"{text} (step {job.step} of {job.steps} of the job '{job.name}'; a retry starts no later step)"
-
-
-def _last_run(options: ProjectOptions, state: str | None) -> PastRun:
-    project = ProjectFolder(options)
-    if state:
-        return _from_artifact(project.root / state, options)
-    history = History(project.root)
-    recorded = next((run for run in history.runs() if _is_candidate(run, options)), None)
-    if recorded is None:
-        return _from_artifact(project.target_path, options)
-    written = None
-    with suppress(TransformError):  # a missing or damaged artifact takes nothing from history
-        written = _from_artifact(project.target_path, options)
-    if written and _supersedes(written, recorded, history):
-        return written
-    try:
-        return _from_history(history, recorded)
-    except TransformError:
-        if written and written.invocation_id == recorded.invocation_id:  # nor a damaged journal from it
-            return written
-        raise
-
-
-def _is_candidate(run: RunRecord, options: ProjectOptions) -> bool:
-    same_place = options.target in (None, run.target) and options.target_path == run.options.target_path
-    return same_place and run.request.command in RETRIED_COMMANDS
-
-
-def _supersedes(written: PastRun, recorded: RunRecord, history: History) -> bool:
-    """Whether something that records no history, such as dbt, has run since."""
-    return (
-        written.request.command in RETRIED_COMMANDS
-        and written.time > recorded.started_at
-        and all(run.invocation_id != written.invocation_id for run in history.runs())
+def _overridden(past: ProjectOptions, now: ProjectOptions) -> ProjectOptions:
+    return replace(
+        now,
+        profiles_dir=now.profiles_dir or past.profiles_dir,
+        profile=now.profile or past.profile,
+        target=past.target or now.target,
+        threads=now.threads or past.threads,
+        vars=past.vars | now.vars,
     )
 
 
-def _from_history(history: History, run: RunRecord) -> PastRun:
-    if run.outcome is Outcome.RUNNING:
-        hint = "`tui-transform attach` follows it, and `tui-transform cancel` stops it."
-        raise TransformError(f"The last run, `{run.title}`, is still going.", ErrorKind.RUNTIME, hint=hint)
-    events = history.events(run)
-    started = next((event for event in events if isinstance(event, RunStarted)), None)
-    planned = [node.unique_id for node in started.nodes] if started else None
-    appends = {event.unique_id: event.table_rows for event in events if isinstance(event, RowsAppended)}
-    results = results_in(events)
-    if len(results) < sum(run.counts.values()) or (results and not started) or history.lost_an_append(run.id):
-        raise TransformError(
-            f"The journal of the last run, `{run.title}`, is damaged, so what is left of it is not known.",
-            ErrorKind.RUNTIME,
-            hint="Run the command again, with --select for the nodes that still need it.",
-        )
-    return PastRun(
-        *restored_inputs(run), planned, results, run.invocation_id, run.started_at, appends, run.job
+def _add_job(plan: RetryPlan, place: JobPlace, options: ProjectOptions) -> None:
+    """The later steps are those that jobs.yml has now, provided that the earlier ones are as they were."""
+    job = read_jobs(find_project_root(options.project_dir)).get(place.name)
+    if job and job.place(place.step).so_far == place.so_far:
+        plan.job, plan.job_options = job.place(place.step), options
+        plan.job_refreshes_in_full = job.refreshes_in_full(after_step=place.step)
+        later = len(job.steps) - place.step
+        plan.resumes += f" and the {count(later, 'later step')} of the job '{job.name}'" if later else ""
+    elif plan.request.command in RESUMED_COMMANDS:
+        plan.resumes += f" (alone: the job '{place.name}' has been edited, so it does not go on)"
+    else:
+        raise _edited(place)
+
+
+def _edited(place: JobPlace) -> TransformError:
+    message = (
+        f"The job '{place.name}' has been edited in {JOBS_FILE}, so it cannot go on from step {place.step}."
     )
-
-
-def _from_artifact(folder: Path, options: ProjectOptions) -> PastRun:
-    past = read_run_results(folder)
-    if past is None or past.request.command not in (*RETRIED_COMMANDS, "compile"):
-        message = f"Could not find previous run in '{folder.name}' target directory"
-        raise TransformError(message, ErrorKind.RUNTIME)
-    if options.target:
-        ran_on = past.options.target or Project(replace(options, target=None)).target_name
-        if ran_on != options.target:
-            message = f"The last run was on the target '{ran_on}', not on '{options.target}'."
-            raise TransformError(message, ErrorKind.RUNTIME)
-    return past
+    return TransformError(
+        message, ErrorKind.RUNTIME, hint=f"`tui-transform job run {place.name}` starts it over."
+    )
 
 
 def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
-    request = replace(past.request, warn_error=warn_error or past.request.warn_error)
+    request = past.step.request
+    # Finished models keep their appends too, since the screen adds edited models to a retry.
+    request = replace(request, warn_error=warn_error or request.warn_error, previous_appends=past.appends)
     if past.planned is None:
         return request
     finished = _DONE if warn_error else (*_DONE, Status.WARN)
@@ -169,34 +180,8 @@ def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
         and result.batch_results.get("successful")
         and result.batch_results.get("failed")
     }
-    return replace(
-        request,
-        only=nodes,
-        previous_batches=_without(batches, done),
-        previous_appends=_without(request.previous_appends | past.appends, done),
-    )
+    return replace(request, only=nodes, previous_batches=_without(batches, done))
 
 
 def _without(values: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in names}
-
-
-def _with_masks_replaced(
-    options: ProjectOptions, request: RunRequest, value_of: Callable[[str], str | None]
-) -> tuple[ProjectOptions, RunRequest]:
-    def walk(value: Any, name: str) -> Any:
-        if isinstance(value, dict):
-            return {key: walk(item, f"{name}.{key}") for key, item in value.items()}
-        if isinstance(value, list):
-            return [walk(item, f"{name}[{index}]") for index, item in enumerate(value)]
-        answer = value_of(name) if isinstance(value, str) and MASK in value else None
-        return value if answer is None else answer
-
-    return (
-        replace(options, vars={name: walk(value, name) for name, value in options.vars.items()}),
-        replace(
-            request,
-            macro_args={name: walk(value, f"--args {name}") for name, value in request.macro_args.items()},
-            inline=walk(request.inline, "--sql"),
-        ),
-    )

@@ -5,7 +5,7 @@ import socket
 import threading
 from pathlib import Path
 
-from tui_transform.engine.worker.job_runs import JobPlanner
+from tui_transform.engine.worker.records import JobPlanner
 from tui_transform.engine.worker.requests import Caller
 from tui_transform.engine.worker.workspaces import Workspaces
 

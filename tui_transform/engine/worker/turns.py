@@ -14,15 +14,20 @@ _RETRY_SECONDS = 0.1
 
 def wait_for_turn(
     history: History, run: RunRecord, lock: IO[bytes], cancellation: Cancellation, emit: Emit
-) -> None:
-    """Takes `lock`, or raises `Cancelled`. The kernel frees the lock of a process that dies."""
-    told = None
-    while (ahead := _first_ahead(history, run)) or not _try_to_lock(lock):
+) -> bool:
+    """Takes `lock` and says whether it had to wait, or raises `Cancelled`.
+
+    The kernel frees the lock of a process that dies.
+    """
+    told, waited = None, False
+    while (ahead := _first_ahead(history, run)) or not try_to_lock(lock):
         if ahead and ahead.id != told:
             told = ahead.id
             emit(Message("info", f"Waiting for `{ahead.title}` (process {ahead.pid}) on {run.target}."))
         cancellation.check()
         time.sleep(_RETRY_SECONDS)
+        waited = True
+    return waited
 
 
 def _first_ahead(history: History, run: RunRecord) -> RunRecord | None:
@@ -30,7 +35,7 @@ def _first_ahead(history: History, run: RunRecord) -> RunRecord | None:
     return next((other for other in earlier if other.target == run.target), None)
 
 
-def _try_to_lock(lock: IO[bytes]) -> bool:
+def try_to_lock(lock: IO[bytes]) -> bool:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -71,9 +71,10 @@ def next_step(history: History, run: RunRecord) -> RunRecord | None:
         return None
     for _ in range(_POLLS_BETWEEN_STEPS):
         later = reversed(list(takewhile(lambda other: other.id > run.id, history.runs())))
-        wanted = (run.pid, replace(run.job, step=run.job.step + 1))
-        if found := next((other for other in later if (other.pid, other.job) == wanted), None):
-            return found
+        wanted = (run.pid, run.job.name, run.job.step + 1)
+        for other in later:
+            if other.job and (other.pid, other.job.name, other.job.step) == wanted:
+                return other
         sleep(BATCH_SECONDS)
     raise TransformError(f"The job '{run.job.name}' stopped after step {run.job.step}.", ErrorKind.RUNTIME)
 

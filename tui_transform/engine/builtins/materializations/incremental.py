@@ -4,7 +4,9 @@ from contextlib import nullcontext
 from typing import Any
 
 from tui_transform.engine.builtins import ddl, steps
-from tui_transform.engine.builtins.accumulation import write_once, write_rows
+from tui_transform.engine.builtins.accumulation import write_rows
+from tui_transform.engine.builtins.appends import AppendGuard, Receipts
+from tui_transform.engine.builtins.jinja_api.results import store_raw_result
 from tui_transform.engine.builtins.macros.column_pairs import paired
 from tui_transform.engine.builtins.macros.lossy_casts import refuse_lossy_casts, refuse_lossy_keys
 from tui_transform.engine.builtins.macros.schema_changes import (
@@ -14,6 +16,7 @@ from tui_transform.engine.builtins.macros.schema_changes import (
 )
 from tui_transform.engine.builtins.registry import builtin, dispatched, materialization
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 
 _IGNORE_KEYS = ("append", "microbatch", "insert_overwrite")
@@ -40,25 +43,34 @@ def incremental(scope: NodeScope) -> dict[str, list[Relation]]:
     adds = adds_to_table(scope)
     # Batches that share one transaction are one build, with one round of hooks, grants and comments.
     part_of_a_build = scope.window and scope.warehouse.in_transaction
-
-    def write() -> None:
-        if adds:
+    guard = AppendGuard(scope)
+    if landed := guard.has_landed(table_exists=adds):
+        scope.bind(pre_hooks=[])  # they have run, and one that makes room for the rows would now delete them
+    with (
+        guard.watching(),
+        nullcontext() if part_of_a_build else steps.building(scope, target, replaces=not adds),
+    ):
+        if landed:
+            store_raw_result(scope, "main", "UNCHANGED: the run that is being retried had added its rows")
+        elif adds:
             with steps.atomically(scope):
-                _add_rows(scope, target, strategy)
+                _add_rows(scope, target, strategy, guard)
         else:
-            steps.replace_table(scope, target)
-
-    with nullcontext() if part_of_a_build else steps.building(scope, target, replaces=not adds):
-        if scope.warehouse.transactional_ddl and _only_appends(scope):
-            write_once(scope, write, table_exists=adds)
-        else:
-            write()
+            with guard.writing():
+                steps.replace_table(scope, target)
     return {"relations": [target]}
 
 
-def _only_appends(scope: NodeScope) -> bool:
-    keyless = not scope.config.get("unique_key") or scope.config.get("incremental_strategy") == "append"
-    return keyless and not scope.window and not scope.call("should_full_refresh")
+@dispatched
+def append_receipts(scope: NodeScope, relation: Relation) -> Receipts | None:
+    """For a warehouse that can commit a mark together with the rows."""
+    return None
+
+
+@dispatched
+def statement_had_no_effect(scope: NodeScope, error: TransformError) -> bool:
+    """True only if that is certain, which it is not when a connection breaks."""
+    return False
 
 
 @dispatched
@@ -69,7 +81,7 @@ def stage_new_rows(scope: NodeScope, target: Relation) -> Any:
     return new_rows
 
 
-def _add_rows(scope: NodeScope, target: Relation, strategy: Any) -> None:
+def _add_rows(scope: NodeScope, target: Relation, strategy: Any, guard: AppendGuard) -> None:
     config, new_rows = scope.config, scope.call("stage_new_rows", target)
     arguments = {
         "target_relation": target,
@@ -78,7 +90,9 @@ def _add_rows(scope: NodeScope, target: Relation, strategy: Any) -> None:
         "dest_columns": _fit_columns(scope, new_rows, target),
         "incremental_predicates": config.get("predicates") or config.get("incremental_predicates"),
     }
-    write_rows(scope, scope.invoke(strategy, arguments))
+    sql = str(scope.invoke(strategy, arguments))
+    with guard.writing(sql):
+        write_rows(scope, sql)
     if not new_rows.external:
         ddl.drop(scope, new_rows)
 

@@ -13,7 +13,7 @@ from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.snowflake.clauses import refuse_iceberg
 from tui_transform.engine.builtins.snowflake.tables import check_contract, create_as
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 from tui_transform.engine.core.sql_text import without_final_semicolon
 
@@ -80,6 +80,13 @@ def _can_be_nested(scope: NodeScope) -> bool:
 def resolve_incremental_tmp_relation(scope: NodeScope, tmp_relation: Relation) -> Relation:
     """For a project to put the new rows in another schema."""
     return tmp_relation
+
+
+@builtin
+def snowflake__statement_had_no_effect(scope: NodeScope, error: TransformError) -> bool:
+    """Snowflake itself has answered that the statement failed, or that it was cancelled."""
+    cause = error.__context__ if isinstance(error, Cancelled) else error
+    return getattr(cause, "connection_failed", None) is False
 
 
 @builtin

@@ -1,34 +1,20 @@
-"""The steps of a job, ready to run."""
+"""Running a job's step that is not a run of the engine, such as `deps`, as a process of its own."""
 
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
-
-from msgspec import Struct
+from collections.abc import Mapping
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, Problem
 from tui_transform.engine.core.events import Emit, Message, RunFinished
-from tui_transform.engine.core.request import VARS_VARIABLE, ProjectOptions, RunRequest
+from tui_transform.engine.core.request import VARS_VARIABLE
 from tui_transform.engine.worker.inputs import flow_yaml
-from tui_transform.engine.worker.records import JobPlace
+from tui_transform.engine.worker.records import Step
 
 # -P keeps the project's own Python files from shadowing modules.
 PROGRAM = (sys.executable, "-P", "-m", "tui_transform")
-
-
-class Step(Struct):
-    options: ProjectOptions
-    request: RunRequest
-    job: JobPlace | None = None
-    arguments: list[str] = []  # for a command that is not a run of the engine, such as `deps`
-
-
-# Steps are command lines, which only the command line's layer can read.
-# The arguments are the caller's options, the job's name, and a target to use instead of the job's.
-JobPlanner = Callable[[ProjectOptions, str, str | None], list[Step]]
 
 
 def run_as_process(

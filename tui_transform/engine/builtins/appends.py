@@ -1,0 +1,122 @@
+"""Keeping a retry from adding an incremental model's rows twice, or from leaving them out.
+
+The run's journal is told before the rows are written, and again once it is known whether they landed.
+If the run dies in between, the warehouse may hold a receipt. Failing that, only the user can say.
+"""
+
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from tui_transform.engine.adapters.activity import uncancellable
+from tui_transform.engine.adapters.session import statement_kinds
+from tui_transform.engine.builtins import steps
+from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.events import AppendNoted
+from tui_transform.engine.core.request import Append
+
+
+class Receipts(Protocol):
+    """Marks that commit or roll back together with the rows."""
+
+    def write(self, number: int) -> None: ...
+    def exists(self, number: int) -> bool: ...
+    def drop(self, number: int) -> None: ...
+
+
+class AppendGuard:
+    """It does nothing for a model whose write can be repeated."""
+
+    def __init__(self, scope: NodeScope) -> None:
+        self._scope, self._applies = scope, _only_appends(scope)
+        self._append: Append | None = None
+
+    def has_landed(self, table_exists: bool) -> bool:
+        """Whether the run that is being retried added the rows. It raises if that cannot be known."""
+        self._append = self._scope.runtime.request.previous_appends.get(self._scope.node.unique_id)
+        if not (self._append and self._applies):
+            self._append = None
+            return False
+        self._settle()
+        landed, self._append = self._append.landed, None
+        if landed is None and table_exists:
+            raise _undecided(self._scope)
+        return bool(landed) and table_exists
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Around the whole build, since the commit may come only after the hooks."""
+        try:
+            yield
+        except BaseException:
+            if self._append and self._append.receipt:
+                self._scope.warehouse.rollback()
+            raise
+        else:
+            self._conclude(landed=True)
+        finally:
+            with uncancellable(), suppress(TransformError):  # the receipt is then left for a retry to read
+                self._settle()
+
+    @contextmanager
+    def writing(self, sql: str = "") -> Iterator[None]:
+        """Around the statements that add the rows, which are `sql` if that is given."""
+        if not self._applies:
+            yield
+            return
+        scope, receipts = self._scope, self._receipts
+        number = random.SystemRandom().randrange(1, 2**53)
+        with steps.atomically(scope):
+            self._note(Append(receipt=number if receipts else None))
+            try:
+                yield
+            except TransformError as error:
+                if len(statement_kinds(sql)) == 1 and scope.call("statement_had_no_effect", error):
+                    self._conclude(landed=False)
+                raise
+            if receipts:
+                receipts.write(number)
+        if not scope.warehouse.in_transaction:
+            self._conclude(landed=True)
+
+    @cached_property
+    def _receipts(self) -> Receipts | None:
+        found: Receipts | None = self._scope.call("append_receipts", self._scope.this)
+        return found
+
+    def _settle(self) -> None:
+        """Move what a receipt has to say into the journal."""
+        if self._append and (number := self._append.receipt) and (receipts := self._receipts):
+            if self._append.landed is None:
+                self._conclude(landed=receipts.exists(number))
+            receipts.drop(number)
+
+    def _conclude(self, landed: bool) -> None:
+        if self._append and self._append.landed is None:
+            self._note(replace(self._append, landed=landed))
+
+    def _note(self, append: Append) -> None:
+        self._append = append
+        self._scope.runtime.emit(AppendNoted(self._scope.node.unique_id, append))
+
+
+def _only_appends(scope: NodeScope) -> bool:
+    strategy = scope.config.get("incremental_strategy")
+    keyless = strategy == "append" or not (scope.config.get("unique_key") or strategy == "insert_overwrite")
+    return keyless and not scope.window and not scope.call("should_full_refresh")
+
+
+def _undecided(scope: NodeScope) -> TransformError:
+    name = scope.node.unique_id.split(".", 2)[2]
+    return TransformError(
+        f"It is not known whether the run that is being retried added its rows to {scope.this}.",
+        ErrorKind.RUNTIME,
+        hint="Nothing was written. Once the warehouse has finished that run's statement, look for the rows.\n"
+        f"If they are there: tui-transform retry --appended {name}\n"
+        f"If they are not:   tui-transform retry --not-appended {name}",
+    )
