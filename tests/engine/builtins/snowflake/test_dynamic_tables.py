@@ -105,3 +105,14 @@ def test_on_configuration_change(project, script, policy, exit_code):
 )
 def test_a_bad_config_is_named(project, script, config, complaint):
     assert complaint in build(project, exit_code=1, **config).text and not script.work
+
+
+@pytest.mark.parametrize(("comment", "changes"), [("Now", []), ("Before", ["comment", "describe", "alter"])])
+def test_only_comments_that_have_changed_are_written(project, script, comment, changes):
+    exists(script, comment=comment)
+    script.on("describe", table("name type comment", ("ID", "NUMBER(1,0)", comment)))
+    project.write(
+        {"models/a.yml": "models: [{name: a, description: Now, columns: [{name: id, description: Now}]}]"}
+    )
+    build(project, persist_docs={"relation": True, "columns": True})
+    assert [text.split()[0] for text in script.work] == ["show", "describe", *changes]

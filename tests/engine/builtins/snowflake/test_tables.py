@@ -91,10 +91,24 @@ def test_a_seed_is_loaded_in_batches_beside_the_old_table_and_replaces_it_at_onc
     project.write({"seeds/s.csv": "id,text\n" + "".join(f"{n},{'é' * 2000}\n" for n in range(500))})
     project.run("seed", full_refresh=True)
     create, *inserts, swap, drop = script.work
-    assert create == "create or replace transient table db.dev.s__dbt_draft (id integer, text text)"
-    assert len(inserts) == 3 and all(len(request.sql.encode()) < 2**20 for request in script.requests)
+    assert create.startswith(
+        "create or replace transient table db.dev.s__dbt_draft (id integer, text text) as"
+    )
+    assert "".join(script.work).count("'é") == 500
+    assert len(inserts) == 2 and all(len(request.sql.encode()) < 2**20 for request in script.requests)
     assert swap == "alter table db.dev.s swap with db.dev.s__dbt_draft"
     assert drop.startswith("drop table if exists db.dev.s__dbt_draft")
+
+
+def test_a_large_seed_appears_whole_and_is_refilled_in_one_transaction(project, script):
+    project.write({"seeds/s.csv": "text\n" + f"{'x' * 5000}\n" * 200}).run("seed")
+    assert [text.split()[0] for text in script.work] == ["create", "insert", "alter"]
+    script.holds(S="TABLE")
+    script.describes("db.dev.s", TEXT="VARCHAR(9)")
+    script.on("select cast", table([field("TEXT", size=9)]))
+    project.run("seed")
+    writes = [text.partition(" db.")[0] for text in script.work[5:]]
+    assert writes == ["begin", "insert overwrite into", "insert into", "commit"]
 
 
 def test_a_large_seed_whose_columns_change_keeps_its_grants(project, script):
@@ -188,12 +202,26 @@ def test_a_views_columns_are_commented_as_it_is_made(project, script):
     assert script.work[1:] == [f"create or replace view db.dev.a {columns} as ( select 1 as id )"]
 
 
-@pytest.mark.parametrize("kind", ["view", "table"])
-def test_old_grants_are_dropped_with_no_question(project, script, kind):
-    script.holds(A=kind.upper())
-    build(project, f"materialized='{kind}', grants={{'select': ['bi', 'ops']}}")
-    assert script.work[0].endswith("db.dev.a ignore grants as ( select 1 as id )")
-    assert script.work[1:] == ["grant select on db.dev.a to bi", "grant select on db.dev.a to ops"]
+@pytest.mark.parametrize(
+    ("status", "revokes"),
+    [
+        (table("status", ("DISABLED",)), False),
+        (table("status", ("ENABLED",)), True),
+        (table("status", ("RELEASED",)), True),
+        (refusal(3001, "Insufficient privileges"), True),
+    ],
+)
+def test_old_grants_are_revoked_on_an_account_that_copies_them_unasked(project, script, status, revokes):
+    script.holds(A="VIEW", B="TABLE")
+    script.on(r"select system\$behavior_change_bundle_status\('2026_08'\)", status)
+    script.on("show grants", table(GRANTS, ("SELECT", "ROLE", "OLD")))
+    project.write({"models/b.sql": "{{ config(materialized='table') }} select 1 as id"})
+    build(project.configure({"models": {"+grants": {"select": ["bi"]}}}))
+    assert "create or replace view db.dev.a as ( select 1 as id )" in script.work
+    assert sum("system$" in text for text in script.work) == 1
+    for name in "ab":
+        assert f"grant select on db.dev.{name} to bi" in script.work
+        assert (f"revoke SELECT on db.dev.{name} from OLD" in script.work) == revokes
 
 
 def test_copied_grants_are_brought_into_line(project, script):

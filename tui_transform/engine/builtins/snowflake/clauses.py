@@ -25,11 +25,6 @@ def configured(scope: NodeScope, *names: str) -> str:
     return words(*(_CLAUSES[name].format(scope.config[name]) for name in names if scope.config.get(name)))
 
 
-def old_grants(scope: NodeScope) -> str:
-    """Accounts with the 2026_08 bundle copy them unasked, and a grantee taken off `grants` would stay."""
-    return configured(scope, "copy_grants") or ("ignore grants" if scope.config.get("grants") else "")
-
-
 def is_transient(scope: NodeScope) -> bool:
     """Tables are, unless their config says otherwise."""
     return scope.config.get("transient") is None or bool(scope.config["transient"])

@@ -24,10 +24,15 @@ def dynamic_table(scope: NodeScope) -> dict[str, list[Relation]]:
     target, settings = scope.this.incorporate(type="dynamic_table"), configured_settings(scope)
     existing = scope.warehouse.find_relation(target)
     with steps.hooks_around(scope):
-        is_kept = existing is not None and existing.is_dynamic_table and not scope.call("should_full_refresh")
-        if not (is_kept and _updated_in_place(scope, target, settings)):
+        may_stay = (
+            existing is not None and existing.is_dynamic_table and not scope.call("should_full_refresh")
+        )
+        shown = _show(scope, "dynamic tables", target) if may_stay else None
+        is_kept = shown is not None and _updated_in_place(scope, target, settings, shown)
+        if shown and is_kept:
+            _leave_current_comments(scope, target, shown)
+        else:
             steps.replace(scope, target, lambda relation: _create(scope, relation), in_place=True)
-            is_kept = False
         scope.warehouse.remember(target)
         if not settings.is_scheduled:
             ddl.send(scope, scope.call("snowflake__refresh_dynamic_table", target), "refresh")
@@ -39,15 +44,15 @@ def _create(scope: NodeScope, relation: Relation) -> None:
     ddl.send(scope, scope.call("snowflake__get_create_dynamic_table_as_sql", relation, scope.sql), "main")
 
 
-def _updated_in_place(scope: NodeScope, target: Relation, settings: Settings) -> bool:
+def _updated_in_place(
+    scope: NodeScope, target: Relation, settings: Settings, shown: Mapping[str, Any]
+) -> bool:
     """False if the table must be made afresh."""
     policy = scope.config.get("on_configuration_change") or "apply"
     if policy not in _POLICIES:
         raise TransformError(
             f"on_configuration_change must be one of {', '.join(_POLICIES)}, not '{policy}'."
         )
-    if (shown := _show(scope, "dynamic tables", target)) is None:
-        return False
     cause, changes = _cause_to_rebuild(scope, target, settings, shown), list(settings.changes_from(shown))
     if (cause or changes) and policy != "apply":
         text = (
@@ -63,6 +68,24 @@ def _updated_in_place(scope: NodeScope, target: Relation, settings: Settings) ->
         return True
     store_raw_result(scope, "main", f"skip {target}", "skip", -1)
     return True
+
+
+def _leave_current_comments(scope: NodeScope, target: Relation, shown: Mapping[str, Any]) -> None:
+    """Narrows `persist_docs` to the comments that have changed."""
+    wanted, model = dict(scope.config.get("persist_docs") or {}), scope.resolve("model")
+    if not wanted or not scope.uses_builtin("persist_docs", "alter_relation_comment", "alter_column_comment"):
+        return
+    if shown.get("comment") == model.get("description"):
+        wanted["relation"] = False
+    if wanted.get("columns") and model.get("columns"):
+        comments = {
+            row["name"]: row.get("comment") for row in snowflake_of(scope).rows(f"describe table {target}")
+        }
+        present = scope.call("validate_doc_columns", target, model["columns"], comments).values()
+        wanted["columns"] = any(
+            (one.get("description") or "") != (comments[one["stored_name"]] or "") for one in present
+        )
+    scope.config = scope.config | {"persist_docs": wanted}
 
 
 def _cause_to_rebuild(

@@ -1,15 +1,16 @@
 """A seed's table, which one statement makes and fills if the file is small enough."""
 
 import re
-from itertools import islice
+from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Any
 
-from tui_transform.engine.builtins import ddl
+from tui_transform.engine.builtins import ddl, steps
 from tui_transform.engine.builtins.macros.seeds import Model, column_definitions, values_batches
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.seeds.table import SeedTable
-from tui_transform.engine.builtins.snowflake.clauses import old_grants, refuse_iceberg, table_kind, words
+from tui_transform.engine.builtins.snowflake.clauses import refuse_iceberg, table_kind, words
 from tui_transform.engine.core.relation import Relation
 
 # A type that text can be cast to, without whatever follows it in a definition, such as `not null`.
@@ -24,19 +25,48 @@ _PARSED_TYPE = re.compile(
 def snowflake__load_seed_table(scope: NodeScope, target: Relation, table: SeedTable, refills: bool) -> None:
     refuse_iceberg(scope)
     ours = scope.uses_builtin("create_csv_table", "reset_csv_table", "load_csv_rows")
-    batches = list(islice(values_batches(scope, table), 2)) if ours else []
-    if len(batches) != 1:
+    batches = values_batches(scope, table) if ours else iter(())
+    if (first := next(batches, None)) is None:
         scope.call("default__load_seed_table", target, table, refills)
         return
-    columns, values = column_definitions(scope, scope.resolve("model"), table), f"values\n{batches[0]}"
+    load = _Load(scope, column_definitions(scope, scope.resolve("model"), table), first, list(batches))
+    exists = scope.warehouse.find_relation(target) is not None
     if refills:
-        sql = f"insert overwrite into {target} ({', '.join(name for name, _ in columns)}) {values}"
-    else:
-        keeps_grants = scope.warehouse.find_relation(target) is not None and scope.call("copy_grants")
-        create = words(_create(scope, target, columns), "copy grants" if keeps_grants else old_grants(scope))
-        typed = (_typed(f"column{place}", data_type) for place, (_, data_type) in enumerate(columns, 1))
-        sql = f"{create} as select {', '.join(typed)} from ({values})"
-    ddl.send(scope, sql, "main")
+        load.refill(target)
+    elif not load.later_batches:
+        load.create(target, keeps_grants=exists and scope.call("copy_grants"))
+    elif exists:
+        steps.replace(scope, target, load.create, in_place=False)
+    else:  # a half-filled table must not appear under the seed's name
+        load.create(draft := scope.call("make_intermediate_relation", target))
+        ddl.rename(scope, draft, target)
+
+
+@dataclass
+class _Load:
+    """The statement that makes or empties the table also brings the first rows."""
+
+    scope: NodeScope
+    columns: list[tuple[str, str]]
+    first_batch: str
+    later_batches: list[str]
+
+    def create(self, relation: Relation, keeps_grants: bool = False) -> None:
+        create = words(_create(self.scope, relation, self.columns), keeps_grants and "copy grants")
+        typed = (_typed(f"column{place}", data_type) for place, (_, data_type) in enumerate(self.columns, 1))
+        self._fill(relation, f"{create} as select {', '.join(typed)} from (values\n{self.first_batch})")
+
+    def refill(self, relation: Relation) -> None:
+        with self.scope.warehouse.transaction() if self.later_batches else nullcontext():
+            self._fill(relation, f"insert overwrite {self._into(relation, self.first_batch)}")
+
+    def _fill(self, relation: Relation, first_statement: str) -> None:
+        ddl.send(self.scope, first_statement, "main")
+        for batch in self.later_batches:
+            ddl.execute(self.scope, f"insert {self._into(relation, batch)}")
+
+    def _into(self, relation: Relation, batch: str) -> str:
+        return f"into {relation} ({', '.join(name for name, _ in self.columns)}) values\n{batch}"
 
 
 def _typed(text: str, data_type: str) -> str:

@@ -12,7 +12,6 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.snowflake.clauses import (
     clustering_key,
     configured,
-    old_grants,
     refuse_iceberg,
     table_kind,
     words,
@@ -48,8 +47,9 @@ def snowflake__create_table_as(
 
 
 def _lasting_table(scope: NodeScope, relation: Relation, query: str) -> str:
-    settings = configured(scope, "copy_tags", "row_access_policy", "table_tag", "change_tracking")
-    options = words(old_grants(scope), settings)
+    options = configured(
+        scope, "copy_grants", "copy_tags", "row_access_policy", "table_tag", "change_tracking"
+    )
     if steps.has_contract(scope):
         options = words(scope.call("get_table_columns_and_constraints"), options)
         query = scope.call("get_select_subquery", query)
@@ -76,7 +76,7 @@ def snowflake__create_view_as_with_temp_flag(
     check_contract(scope, sql)
     if is_temporary:
         return create_as(scope, "temporary view", relation, "", sql)
-    options = words(old_grants(scope), configured(scope, "row_access_policy", "table_tag"))
+    options = configured(scope, "copy_grants", "row_access_policy", "table_tag")
     if scope.provided("config").persist_column_docs() and (
         documented := scope.resolve("model").get("columns")
     ):
@@ -131,9 +131,7 @@ def snowflake__can_clone_table(scope: NodeScope) -> bool:
 def snowflake__create_or_replace_clone(
     scope: NodeScope, this_relation: Relation, defer_relation: Relation
 ) -> str:
-    return words(
-        _clone(scope, this_relation, defer_relation), old_grants(scope), configured(scope, "copy_tags")
-    )
+    return words(_clone(scope, this_relation, defer_relation), configured(scope, "copy_grants", "copy_tags"))
 
 
 def _clone(scope: NodeScope, copy: Relation, original: Relation) -> str:
