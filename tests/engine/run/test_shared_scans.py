@@ -43,6 +43,16 @@ def test_the_verdicts_are_those_of_each_tests_own_query(project, seed):
     assert shared == counts(project.write({"macros/own.sql": OWN_QUERIES}).run(exit_code=1))
 
 
+def test_failing_tests_cost_no_more_queries_than_there_are_tests(project):
+    tests = "[unique, not_null, not_null: {name: warns, severity: warn}]"
+    files = {"models/m.sql": "select unnest([1, 1, null, null]) as a"}
+    files["models/p.yml"] = f"models: [{{name: m, columns: [{{name: a, data_tests: {tests}}}]}}]"
+    project.write(files).run("run")
+    run = project.run("test", exit_code=1)
+    assert counts(run) == {"unique_m_a": ("fail", 1), "not_null_m_a": ("fail", 2), "warns": ("warn", 2)}
+    assert sum("count(" in statement for statement in run.statements) == 2
+
+
 def test_a_broken_test_takes_no_other_with_it(project):
     run = project.write({"models/m.sql": "select 2 as b", "models/p.yml": TESTS}).run(exit_code=1)
     assert {name for name, status in run.statuses.items() if status == "pass"} == {

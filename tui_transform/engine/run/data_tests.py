@@ -10,7 +10,10 @@ from tui_transform.engine.run.materialize import materialize
 
 def run_data_test(scope: NodeScope, result: NodeResult) -> None:
     materialize(scope, result)
-    failures, should_warn, should_error = _verdict(scope.results["main"].rows)
+    judge(scope, result, *_verdict(scope.results["main"].rows))
+
+
+def judge(scope: NodeScope, result: NodeResult, failures: int, should_warn: bool, should_error: bool) -> None:
     config = scope.config
     if should_error and config["severity"].lower() == "error":
         _report(result, Status.FAIL, failures, config["error_if"])

@@ -1,7 +1,7 @@
 """Passing several tests of one relation with one query.
 
-Binding a view, or a round trip, costs more than most tests do. The scan only ever says "passed":
-any other test goes on to its own query, which alone defines its count of failures.
+Binding a view, or a round trip, costs more than most tests do. The scan counts the failures of
+`not_null`. Of any other test it can only say "passed", and one that has not passed sends its own query.
 """
 
 from collections import defaultdict
@@ -15,10 +15,10 @@ from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.compile.compiler import ephemeral_ctes
 from tui_transform.engine.compile.ctes import with_ctes
 from tui_transform.engine.core.errors import Cancelled, TransformError
-from tui_transform.engine.core.events import NodeResult, Status
+from tui_transform.engine.core.events import NodeResult
 from tui_transform.engine.core.nodes import DataTest, Node, TestMetadata
 from tui_transform.engine.parse.defaults import TEST
-from tui_transform.engine.run.data_tests import run_data_test
+from tui_transform.engine.run.data_tests import judge, run_data_test
 from tui_transform.engine.templating.macros import PythonMacro
 
 # A test that sets anything else may count, judge, store or run in its own way.
@@ -39,36 +39,42 @@ class SharedScan:
     def __init__(self, tests: dict[str, TestMetadata]) -> None:
         self.tests = tests
         self._sql = ""
-        self._passed: set[str] | None = None
+        self._failures: dict[str, int] | None = None  # of the tests that the scan has settled
 
     def run_test(self, scope: NodeScope, result: NodeResult) -> None:
-        if self._passed is None:
-            self._passed = set()
-            self._scan(scope, self._passed)
-        if result.unique_id in self._passed:
-            result.status, result.failures, result.adapter_response = Status.PASS, 0, {"_message": "OK"}
-            scope.call("write", self._sql)
-        else:
+        if self._failures is None:
+            self._failures = {}
+            self._scan(scope, self._failures)
+        if (failures := self._failures.get(result.unique_id)) is None:
             run_data_test(scope, result)
+            return
+        result.adapter_response = {"_message": "OK"}
+        scope.call("write", self._sql)
+        judge(scope, result, failures, should_warn=failures > 0, should_error=failures > 0)
 
-    def _scan(self, scope: NodeScope, passed: set[str]) -> None:
+    def _scan(self, scope: NodeScope, failures: dict[str, int]) -> None:
         at, first = scope.location, next(iter(self.tests.values()))
         try:
             model = render_arguments(scope, {"model": first.kwargs["model"]}, at)["model"]
-            conditions = ",\n    ".join(_condition(scope, test) for test in self.tests.values())
-            query = Compiled([f"select\n    {conditions}\nfrom {model}"], at)
+            counts = ",\n    ".join(_failure_count(scope, test) for test in self.tests.values())
+            query = Compiled([f"select\n    {counts}\nfrom {model}"], at)
             self._sql = with_ctes(query, ephemeral_ctes(scope.runtime, scope.ephemerals)).sql
-            [verdicts] = scope.warehouse.execute(self._sql, fetch=True).rows
+            [found] = scope.warehouse.execute(self._sql, fetch=True).rows
         except Cancelled:
             raise
         except (TransformError, TypeError):  # each test's own query or arguments will say which is at fault
             return
-        passed.update(key for key, verdict in zip(self.tests, verdicts, strict=True) if verdict)
+        failures.update((key, int(n)) for key, n in zip(self.tests, found, strict=True) if n is not None)
 
 
-def _condition(scope: NodeScope, test: TestMetadata) -> str:
+def _failure_count(scope: NodeScope, test: TestMetadata) -> str:
+    """NULL where only the test's own query can count. Counting distinct values would slow every scan."""
     arguments = {key: value for key, value in test.kwargs.items() if key != "model"}
-    return PASS_CONDITIONS[test.name](scope, **render_arguments(scope, arguments, scope.location))
+    rendered = render_arguments(scope, arguments, scope.location)
+    passes = PASS_CONDITIONS[test.name](scope, **rendered)  # which also refuses unknown arguments
+    if test.name == "not_null":
+        return f"count(*) - count({rendered['column_name']})"
+    return f"case when {passes} then 0 end"
 
 
 def shared_scans(runtime: Runtime, nodes: Iterable[Node]) -> dict[str, SharedScan]:
