@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -55,4 +56,5 @@ def _nodes(workspace: Workspace, flags: dict[str, Any], form: str) -> str:
 def _column(workspace: Workspace, name: str, form: str) -> str:
     from tui_transform.engine.insight.columns.report import ColumnReport
 
+    gc.disable()  # every syntax tree is kept to the end, so collecting would only scan them again
     return ColumnReport(workspace, name).as_form(form)

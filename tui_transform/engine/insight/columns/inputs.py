@@ -3,7 +3,7 @@
 sqlglot parses without knowing any table, so it takes some columns for keywords and some keywords for columns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sqlglot
@@ -20,6 +20,7 @@ _DATE_PARTS = {
 _DATE_PART_AT = {"trunc": 1, "truncate": 1} | dict.fromkeys(
     ("dateadd", "timeadd", "timestampadd", "timediff", "timestampdiff"), 0
 )
+_SPELLED = (exp.Identifier, exp.Star)  # unlike `t.$1`
 
 
 class Name(NamedTuple):
@@ -40,6 +41,13 @@ def inputs(expression: exp.Expr, dialect: Dialect) -> Iterator[Input]:
     return _Walk(dialect).over(expression)
 
 
+def column_parts(node: exp.Expr) -> tuple[str, ...]:
+    """The parts of a column's name in lower case, or none if the node is anything else."""
+    if not isinstance(node, exp.Column) or not isinstance(node.this, _SPELLED) or _is_keyword(node):
+        return ()
+    return tuple([part.name.lower() for part in node.parts])
+
+
 class _Walk(NamedTuple):
     dialect: Dialect
     variables: frozenset[str] = frozenset()  # of the lambdas and list comprehensions around
@@ -49,9 +57,8 @@ class _Walk(NamedTuple):
         pending = list(filter(None, expressions))  # `a + b + ...` can be too deep to recurse into
         while pending:
             match node := pending.pop():
-                case exp.Column(this=exp.Identifier() | exp.Star()):
-                    if not _is_keyword(node):
-                        yield from self._name([part.name for part in node.parts])
+                case exp.Column() if isinstance(node.this, _SPELLED):
+                    yield from self._name(column_parts(node))
                 case exp.Literal() | exp.DataType() | exp.Count(this=exp.Star()):
                     pass
                 case exp.Column() | exp.Columns() | exp.PositionalColumn() | exp.Parameter():
@@ -70,7 +77,7 @@ class _Walk(NamedTuple):
                     yield from self.over(node.args["iterator"])
                     inside = self._binding(node.expression, node.args.get("position"))
                     yield from inside.over(node.this, node.args.get("condition"))
-                case exp.Identifier() | exp.Dot() if self.before_method and (parts := _dotted(node)):
+                case exp.Identifier() | exp.Dot() if self.before_method and (parts := _identifiers(node)):
                     yield from self._name(parts, certain=False)
                 case exp.Dot(expression=exp.Func()) if self.dialect.method_calls:
                     yield from self._replace(before_method=True).over(node.this)
@@ -87,8 +94,8 @@ class _Walk(NamedTuple):
                     if isinstance(node, exp.Window):
                         yield node
 
-    def _name(self, parts: list[str], certain: bool = True) -> Iterator[Name]:
-        if parts[0].lower() not in self.variables:
+    def _name(self, parts: Sequence[str], certain: bool = True) -> Iterator[Name]:
+        if parts and parts[0].lower() not in self.variables:
             yield Name(tuple(map(str.lower, parts)), certain)
 
     def _lambda(self, function: exp.Lambda) -> Iterator[Input]:
@@ -104,7 +111,7 @@ class _Walk(NamedTuple):
         return self._replace(variables=self.variables.union(names))
 
 
-def _dotted(node: exp.Expr) -> list[str] | None:
+def _identifiers(node: exp.Expr) -> list[str] | None:
     parts = list(node.flatten(unnest=False)) if isinstance(node, exp.Dot) else [node]
     return [part.name for part in parts] if all(isinstance(part, exp.Identifier) for part in parts) else None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from tui_transform.engine.insight.columns.dialects import Dialect
-from tui_transform.engine.insight.columns.inputs import Input, Name, Unfollowed, inputs
+from tui_transform.engine.insight.columns.inputs import Input, Name, Unfollowed, column_parts, inputs
 from tui_transform.engine.insight.columns.origins import NOTHING, Trace, derived, unknown
 from tui_transform.engine.insight.columns.tables import EMPTY, Table
 
@@ -42,8 +42,9 @@ class Scope:
     def _trace(self, expression: exp.Expr) -> Trace:
         while isinstance(expression, exp.Alias | exp.Paren):
             expression = expression.this
-        traces = [self._input(found) for found in inputs(expression, self.dialect)]
-        return traces[0] if traces and isinstance(expression, exp.Column) else derived(traces)
+        if parts := column_parts(expression):
+            return self._dotted(parts)
+        return derived(map(self._input, inputs(expression, self.dialect)))
 
     def _input(self, found: Input) -> Trace:
         match found:

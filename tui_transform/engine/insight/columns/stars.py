@@ -17,6 +17,8 @@ def starred(item: exp.Expr, scope: Scope) -> Table | None:
     """The columns that an item of a select list picks, or None if it is an ordinary one."""
     if _is_star(item):
         return _star(item, scope)
+    if isinstance(item, exp.Column):
+        return None
     if isinstance(item, exp.Like | exp.ILike) and _is_star(item.this) and not item.args.get("negate"):
         return _star(item.this, scope, _like(item.expression.name, isinstance(item, exp.ILike)))
     if isinstance(item, exp.Columns) and _is_star(item.this):
@@ -33,8 +35,6 @@ def _is_star(item: exp.Expr) -> bool:
 
 
 def _may_be_several(item: exp.Expr) -> bool:
-    if isinstance(item, exp.Column):
-        return False
     if isinstance(item, exp.Binary | exp.Not) and any(map(_is_star, item.iter_expressions())):
         return True
     return any(not columns.args.get("unpack") for columns in item.find_all(exp.Columns))
