@@ -55,6 +55,14 @@ async def test_a_slow_preview_is_cancelled_and_a_wrong_one_is_explained(project)
         assert "Database Error in models/b.sql:2" in screen.pane("results")
 
 
+async def test_wide_letters_in_a_column_name_are_not_cut(project):
+    project.write({"models/wide.sql": "select 1 as 顧客番号, 2 as id"})
+    async with opened(project) as screen:
+        await screen.press("p")
+        await screen.press("enter")
+        assert "顧客番号  integer  1" in screen.pane("dialog")
+
+
 async def test_markup_and_escape_sequences_stay_text(project):
     nasty = "[bold red]x[/] \x1b[2J\x9b1m\x07"
     project.write({"models/odd.sql": f"select '{nasty}' as \"[b]name\", '日本語' as wide"})

@@ -269,3 +269,27 @@ async def test_the_mouse_moves_the_cursor_turns_tabs_and_opens(shop):
         await screen.pilot._post_mouse_events([MouseScrollDown], "#project", (5, 2))
         await screen.settle()
         assert screen.current == "seeds"
+
+
+async def test_long_names_leave_the_parents_and_children_in_view(project):
+    first, second, middle, last = (f"{'a_long_prefix_' * 3}{end}" for end in ("ant", "bee", "cat", "dog"))
+    parents = {first: [], second: [first], middle: [first, second], last: [middle, second]}
+    refs = {name: "".join(f"{{{{ ref('{parent}') }}}}" for parent in parents[name]) for name in parents}
+    project.write({f"models/{name}.sql": f"select 1 -- {calls}" for name, calls in refs.items()})
+    async with opened(project, NARROW) as screen:
+        await screen.find(middle)
+        for keys in ("3", "> <", "1"):
+            await screen.after(keys)
+            drawn = screen.pane("lineage")
+            assert all(end in drawn for end in ("_ant", "_bee", "_cat", "_dog", "2 edges hidden"))
+            assert "‹" not in drawn and "›" not in drawn
+        await screen.press("3", "/", *"prefix_a_long_prefix_dog", "enter")
+        assert screen.current == last
+
+
+async def test_a_search_that_finds_nothing_says_so_and_stays_put(shop):
+    async with opened(shop) as screen:
+        await screen.press("i", "G")
+        line = screen.bench.panes.info.cursor
+        await screen.type("/@@@")
+        assert "no match" in screen.footer and screen.bench.panes.info.cursor == line

@@ -25,6 +25,8 @@ async def test_a_run_opens_on_its_failures_and_has_a_timeline_and_a_log(shop):
         timeline = await screen.after("escape ]")
         assert all(part in timeline for part in ("Thread-", "Critical path", "Slowest"))
         assert r"[red]hello\x1b[2J" in await screen.after("]")
+        assert "no match" in await screen.after("/ z z") and "Enter keep" in screen.footer
+        await screen.press("escape")
         assert "Slowest" in await screen.after("[")
         assert "2 runs" in await screen.after("backspace")
         assert "History" not in await screen.after("escape")

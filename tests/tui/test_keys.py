@@ -2,6 +2,7 @@ import re
 from operator import attrgetter
 from pathlib import Path
 
+import pytest
 from textual.events import Key, Paste
 
 from tests.tui.driver import NARROW, opened
@@ -105,3 +106,16 @@ async def test_q_closes_a_zoom_and_then_quits(shop):
         assert "3 Lineage" in screen.text
         await screen.pilot.press("q")
     assert screen.app.return_code == 0
+
+
+async def test_a_crash_report_has_no_local_variables(shop, capsys):
+    def fail():
+        password = "hunter2"[::-1]
+        raise ValueError(len(password))
+
+    with pytest.raises(ValueError, match="7"):
+        async with opened(shop) as screen:
+            screen.app.schedule(fail)
+            await screen.until(lambda: screen.app.return_code)
+    report = capsys.readouterr().err
+    assert "ValueError" in report and "2retnuh" not in report

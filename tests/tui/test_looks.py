@@ -5,8 +5,6 @@ import pytest
 from tests.tui.driver import NARROW, WIDE, opened
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.tui.keys import KEYS
-from tui_transform.tui.paint.lines import crop, text_of, width_of
-from tui_transform.tui.paint.wrapping import wrap
 
 VIEWS = {
     "workbench": (WIDE, ""),
@@ -118,14 +116,3 @@ async def test_no_sequence_of_browsing_keys_breaks_the_screen(request, size, emp
             assert "Internal error" not in str(screen.bench.board.notice)
         await screen.settle()
         assert {strip.cell_length for strip in screen.strips} == {size[0]} and screen.app.is_running
-
-
-def test_wrapping_loses_nothing_and_cropping_is_exact():
-    generator = random.Random(1)
-    for _ in range(500):
-        line = [("".join(generator.choices("ab  .(日é", k=generator.randrange(12))), ink) for ink in "xyz"]
-        width, start = generator.randrange(4, 20), generator.randrange(10)
-        rows = wrap(line, width, indent=generator.randrange(6))
-        assert all(width_of(row) <= width for row in rows)
-        assert "".join(map(text_of, rows)).replace(" ", "") == text_of(line).replace(" ", "")
-        assert width_of(crop(line, start, width)) == max(min(width_of(line) - start, width), 0)

@@ -9,7 +9,16 @@ import pytest
 
 from tests.background import gated_project
 from tests.tui.driver import NARROW, edit, opened
-from tui_transform.engine.core.events import NodeProgress, NodeStarted, PlannedNode, RunStarted
+from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.events import (
+    NodeFinished,
+    NodeProgress,
+    NodeResult,
+    NodeStarted,
+    PlannedNode,
+    RunStarted,
+    Status,
+)
 from tui_transform.tui.model.run_log import RunLog
 from tui_transform.tui.paint.lines import text_of
 from tui_transform.tui.panes.run_rows import node_row
@@ -114,6 +123,16 @@ def test_a_long_query_shows_its_progress():
     assert re.fullmatch(r" ▶ slow +table +3\ds  █{14}░{6} 71%", text_of(node_row(run, id, 100)))
 
 
+def test_a_long_test_name_leaves_room_for_an_error():
+    run, message = RunLog("1", "build"), "Parser Error: SELECT clause without selection list"
+    nodes = [PlannedNode("model.shop.bad", "bad", "view"), PlannedNode("test.shop.t", "t" * 90, "test")]
+    run.apply(RunStarted("", "build", "dev", 1, datetime.now(UTC), nodes))
+    problem = TransformError(message, ErrorKind.DATABASE).problem()
+    run.apply(NodeFinished(NodeResult(unique_id="model.shop.bad", status=Status.ERROR, problem=problem)))
+    assert text_of(node_row(run, "model.shop.bad", 118)).endswith(message)
+    assert "bad" in text_of(node_row(run, "model.shop.bad", 18))
+
+
 async def test_the_log_has_what_macros_print(project):
     project.write({"models/chatty.sql": "{{ log('hello from a macro', info=true) if execute }} select 1"})
     async with opened(project) as screen:
@@ -169,6 +188,28 @@ async def test_a_job_starts_from_the_palette(shop):
         await screen.type(":nightly\n")
         await screen.run_after(None)
         assert screen.ran == {"raw_orders": "done"}
+
+
+async def test_a_job_asks_first_however_it_comes_to_be_a_full_refresh(shop, monkeypatch):
+    jobs = {"spelled": "build --full-refresh", "joined": "build -xf", "inherited": "build"}
+    shop.write({"jobs.yml": json.dumps({"jobs": {name: {"steps": [step]} for name, step in jobs.items()}})})
+    async with opened(shop) as screen:
+        for name in jobs:
+            monkeypatch.setenv("DBT_FULL_REFRESH", str(name == "inherited"))
+            await screen.type(f":job {name}\n")
+            assert f"Run the job {name} on dev?" in screen.text and "made from scratch" in screen.text
+            await screen.press("escape")
+
+
+async def test_keys_stay_with_the_model_after_a_build_and_follow_the_row_in_the_run_pane(shop, editor):
+    calls = editor()
+    async with opened(shop, NARROW) as screen:
+        await screen.press("2", "j", "j")
+        await screen.run("B")
+        await screen.press("e")
+        assert calls() == [f"+3 {ORDERS}"] and "✓ revenue" in screen.pane("results")
+        await screen.press("4", "p")
+        assert "Data: revenue" in screen.text
 
 
 async def test_cancelling_by_either_key(gated):

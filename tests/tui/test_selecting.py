@@ -31,6 +31,8 @@ async def test_the_selector_box_completes_counts_and_highlights(shop):
         assert "+stg_orders+  3 models" in screen.header
         await screen.press("escape")
         assert " revenue  1 model" in screen.header
+        await screen.type("s+\n+")
+        assert "Put the + into the selector itself" in screen.footer
 
 
 async def test_a_selector_can_exclude(shop):
@@ -82,3 +84,19 @@ def test_production_targets(name):
 @pytest.mark.parametrize("name", ["dev", "product_dev", "preprod", "non_prod", "delivery"])
 def test_other_targets(name):
     assert not is_production(name)
+
+
+@pytest.mark.parametrize(
+    ("typed", "summary", "complaint"),
+    [
+        ("-s +revenue --exclude=orders raw_orders", "2 models", ""),
+        ("--exclude orders --select stg_orders+", "2 models", ""),
+        ("--exclude revenue", "2 models, 1 seed, 1 test", ""),
+        ("--exclude", "", ""),
+        ("orders --exclude-resource-type test", "", "but not --exclude-resource-type"),
+    ],
+)
+def test_a_selector_pasted_with_its_flags(shop, typed, summary, complaint):
+    selected = Selection(typed=typed).resolve(ProjectReader(shop.options()).load(), "")
+    assert selected.summary == summary
+    assert complaint in selected.complaint and bool(complaint) == bool(selected.complaint)

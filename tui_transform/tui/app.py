@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from rich.traceback import Traceback
 from textual import events
 from textual.app import App, ComposeResult
 from textual.filter import LineFilter
@@ -84,6 +85,10 @@ class WorkbenchApp(App[None], inherit_bindings=False):
 
     def on_frame_scrolled(self, wheel: Frame.Scrolled) -> None:
         self.bench.perform(lambda: wheel.view.scroll(wheel.rows))
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints every local variable, and those hold passwords and rows."""
+        self.panic(Traceback())
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return self._output_filters

@@ -16,8 +16,15 @@ class Actions:
         self.board, self.layout, self.panes = bench.board, bench.layout, bench.panes
         self.background = bench.background
 
+    def settle_cursor(self) -> str:
+        """The id under the cursor. Focusing the run pane moves no other, so they catch up with it here."""
+        if self.layout.focus == "run":
+            self.panes.run.move(0)
+            self.bench.following.catch_up()
+        return self.board.current
+
     def node(self) -> AnyNode:
-        catalog, current = self.board.catalog, self.board.current
+        catalog, current = self.board.catalog, self.settle_cursor()
         if current not in catalog.nodes:
             raise Unavailable("Move to a model, source, seed, snapshot or test first.")
         return catalog.nodes[current]

@@ -12,9 +12,9 @@ from tui_transform.tui.services import clipboard
 
 class Copying(Actions):
     def copy(self) -> None:
-        self._copy(*self._under_cursor())
+        self._copy(*self._text_at_hand())
 
-    def _under_cursor(self) -> tuple[str, str]:
+    def _text_at_hand(self) -> tuple[str, str]:
         panes, view = self.panes, self.bench.focused
         if isinstance(view, TablePane) and view.shown:
             column, cell = view.answer.columns[view.column], view.shown[view.cursor][view.column]
@@ -29,7 +29,7 @@ class Copying(Actions):
             return "the source", panes.source.text
         if view is panes.run and panes.run.problem:
             return "the error", str(panes.run.problem)
-        return "the name", self.board.catalog.label(self.board.current)
+        return "the name", self.board.catalog.label(self.settle_cursor())
 
     def copy_rows(self) -> None:
         table = self.table()

@@ -16,10 +16,7 @@ class Editing(Actions):
         board = self.board
         if board.loaded is None:
             return self.edit(board.load_problem.location if board.load_problem else None)
-        if self.layout.focus == "run":
-            self.panes.run.move(0)
-            self.bench.following.catch_up()
-        node, location = board.catalog.nodes.get(board.current), self.panes.source.location
+        node, location = board.catalog.nodes.get(self.settle_cursor()), self.panes.source.location
         generic = isinstance(node, UnitTest) or (isinstance(node, DataTest) and node.test_metadata)
         if generic and self.layout.focus != "source" and board.current not in board.catalog.problems:
             # Such a test has no SQL of its own, so the SQL to mend is that of its model.
@@ -27,7 +24,7 @@ class Editing(Actions):
         return self.edit(location)
 
     def edit_properties(self) -> None:
-        catalog, current = self.board.catalog, self.board.current
+        catalog, current = self.board.catalog, self.settle_cursor()
         location = catalog.manifest.property_locations.get(current) or catalog.location(current)
         if location is None:
             raise Unavailable("Move to a node first.")

@@ -8,8 +8,7 @@ from tui_transform.tui.paint.view import Unavailable
 class Inspecting(Actions):
     def compiled(self) -> None:
         layout = self.layout
-        if layout.focus == "run":
-            self.panes.run.move(0)
+        self.settle_cursor()
         layout.go_to("sent" if layout.focus in ("compiled", "run") else "compiled")
 
     def info(self) -> None:
@@ -20,6 +19,7 @@ class Inspecting(Actions):
             layout.beside = "compiled"
             layout.go_to("source")
         else:
+            self.settle_cursor()
             layout.go_to("info")
 
     def deeper(self) -> None:

@@ -1,5 +1,7 @@
 """Starting and stopping runs."""
 
+import os
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -21,6 +23,8 @@ _PRODUCTION = "This is a production target."
 _FULL_REFRESH = (
     "Incremental models and seeds are made from scratch: rows that their sources no longer hold are lost."
 )
+_FULL_REFRESH_FLAG = re.compile(r"--full-refresh|-[a-z]*f")  # short flags can be joined, as in -xf
+_FULL_REFRESH_VARIABLES = ("DBT_FULL_REFRESH", "DBT_ENGINE_FULL_REFRESH")
 
 
 class Running(Actions):
@@ -107,18 +111,24 @@ class Running(Actions):
     def start_job(self, job: Job) -> None:
         self.check_ready()
         client, options = self.bench.watching.client, self.bench.loading.options
-        full_refresh = any(word in ("--full-refresh", "-f") for step in job.steps for word in step)
 
         def go() -> None:
             self._launch(lambda: client.start_job(options, job.name))
 
-        self.confirm(f"Run the job {job.name}", go, full_refresh, job.target)
+        self.confirm(f"Run the job {job.name}", go, _may_refresh_fully(job), job.target)
 
     def _launch(self, start: Callable[[], str]) -> None:
         self.board.say("Starting…", "muted")
         self.background.start("start", start, self.bench.watching.expect, self.bench.show_error)
-        if self.layout.stacked or self.layout.main != "lineage":  # the lineage shows a run too
-            self.layout.show("run")
+        self._show_run()
+
+    def _show_run(self) -> None:
+        layout, focus = self.layout, self.layout.focus
+        if focus == "log" or (layout.main == "lineage" and not layout.stacked):
+            return  # these show a run too
+        layout.show("run")
+        if layout.focus != focus and not layout.zoomed:
+            layout.focus = "tree"  # in the run pane, the next key would act on whichever node came first
 
     def cancel(self) -> None:
         if not self.bench.querying.stop():
@@ -133,3 +143,10 @@ class Running(Actions):
             self.board.say("Cancelling…", "warning")
         else:
             raise Unavailable("Nothing is running. q quits.")
+
+
+def _may_refresh_fully(job: Job) -> bool:
+    """A job's steps are command lines, which also take their flags from the environment."""
+    flagged = any(_FULL_REFRESH_FLAG.match(word) for step in job.steps for word in step)
+    settings = (os.environ.get(name, "").lower() for name in _FULL_REFRESH_VARIABLES)
+    return flagged or any(setting not in ("", "0", "false") for setting in settings)

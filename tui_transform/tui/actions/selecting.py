@@ -47,7 +47,7 @@ class Selecting(Actions):
 def _widened_text(text: str) -> Selection:
     """A typed selector is widened in its own words, if it is a single plain criterion."""
     core = text.removeprefix("+").removesuffix("+")
-    if any(sign in core for sign in " ,+@"):
+    if not core or any(sign in core for sign in " ,+@"):
         raise Unavailable("Put the + into the selector itself: s edits it.")
-    reach = Selection(reach=text.replace(core, "{}")).widened().reach
-    return Selection(typed=reach.format(core))
+    reach = "+" * text.startswith("+") + "{}" + "+" * text.endswith("+")
+    return Selection(typed=Selection(reach=reach).widened().reach.format(core))

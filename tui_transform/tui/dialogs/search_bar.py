@@ -15,8 +15,11 @@ class SearchBar(TextBox):
         self.on_cancel = lambda: pane.search("")
 
     def lines(self) -> list[Line]:
-        label = " filter: " if self._pane.filters else " search: "
-        return [spread(self.box(label), [*key_hints(self.keys), (" ", "")], self.width)]
+        return [spread(self.prompt(), [*key_hints(self.keys), (" ", "")], self.width)]
+
+    def prompt(self) -> Line:
+        remark = [(" no match", "warning")] if self.text and self._pane.missed else []
+        return self.box(" filter: " if self._pane.filters else " search: ") + remark
 
     def edited(self) -> None:
         self._pane.search(self.text)

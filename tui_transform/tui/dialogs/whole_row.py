@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tui_transform.engine.insight.queries import Cell, Column
 from tui_transform.tui.dialogs.reader import Reader
-from tui_transform.tui.paint.lines import Line, pad
+from tui_transform.tui.paint.lines import Line, cells, pad
 from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.table import cell_look
 
@@ -13,8 +13,8 @@ _MAX_CHARACTERS = 20_000
 
 def whole_row(number: int, columns: Sequence[Column], row: Sequence[Cell]) -> Reader:
     def page(width: int) -> list[Line]:
-        names = min(max(len(column.name) for column in columns), width // 3)
-        types = min(max(len(column.type) for column in columns), width // 5)
+        names = min(max(cells(column.name) for column in columns), width // 3)
+        types = min(max(cells(column.type) for column in columns), width // 5)
         lines: list[Line] = []
         for column, cell in zip(columns, row, strict=True):
             text, ink = cell_look(cell, column)

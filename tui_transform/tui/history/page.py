@@ -7,7 +7,7 @@ from tui_transform.engine.core.events import NodeResult
 from tui_transform.engine.worker.records import Outcome, RunRecord
 from tui_transform.tui.look import STATE_LOOK, State, state_of
 from tui_transform.tui.paint.lines import Line, Span
-from tui_transform.tui.paint.view import ListView, View
+from tui_transform.tui.paint.view import ListView, TextView, View
 
 _OUTCOME_STATES = {
     Outcome.RUNNING: State.RUNNING,
@@ -47,16 +47,12 @@ class ListPage(ListView, Page):
         return super().lines() or [[(f" {self.empty}", "muted")]]
 
 
-class TextPage(Page):
+class TextPage(TextView, Page):
     def __init__(self, lay_out: Callable[[int], list[Line]]) -> None:
         self._lay_out = cache(lay_out)
 
-    def extent(self) -> int:
-        return len(self._lay_out(self.width))
-
-    def lines(self) -> list[Line]:
-        self.move(0)
-        return self._lay_out(self.width)[self.top : self.top + self.height]
+    def page(self) -> list[Line]:
+        return self._lay_out(self.width)
 
 
 def outcome_mark(run: RunRecord) -> Span:

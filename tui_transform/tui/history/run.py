@@ -55,7 +55,7 @@ class _Tab(Page):
 
 
 class _Text(_Tab, TextPage):
-    keys = (("[ ]", "tab"), ("j k", "scroll"))
+    keys = (("[ ]", "tab"), ("j k", "scroll"), ("/", "search"))
 
     def __init__(self, tabs: RunTabs, lay_out: Callable[[int], list[Line]]) -> None:
         super().__init__(lay_out)
@@ -104,7 +104,7 @@ class _Results(_Tab, ListPage):
 
 
 class _Details(TextPage):
-    keys = (("j k", "scroll"), ("m", "trend"), ("f", "go to"))
+    keys = (("j k", "scroll"), ("/", "search"), ("m", "trend"), ("f", "go to"))
 
     def __init__(self, tabs: RunTabs, result: NodeResult) -> None:
         super().__init__(partial(node_lines, result, tabs.events))

@@ -6,7 +6,7 @@ from pathlib import Path
 from tui_transform.engine.worker.history import History
 from tui_transform.tui.dialogs.dialog import Dialog, rows_moved
 from tui_transform.tui.dialogs.search_bar import SearchBar
-from tui_transform.tui.history.page import Page
+from tui_transform.tui.history.page import Page, TextPage
 from tui_transform.tui.history.runs import RunsPage
 from tui_transform.tui.history.trend import TrendPage
 from tui_transform.tui.paint.lines import Line
@@ -42,8 +42,8 @@ class HistoryScreen(Dialog):
         above = page.heading()
         if self._search:
             self._search.width = self.width
-            above += self._search.lines()
-        elif page.needle:
+            above.append(self._search.prompt())
+        elif page.needle and page.filters:
             above.append([(" filter: ", "key"), (page.needle, "")])
         page.height = max(self.height - len(above), 1)
         lines = page.lines()
@@ -83,7 +83,7 @@ class HistoryScreen(Dialog):
         match key:
             case "enter" if opened := page.open():
                 self._pages.append(opened)
-            case "/" if page.filters:
+            case "/" if page.filters or isinstance(page, TextPage):
                 self._search = SearchBar(page)
             case "m" if (node := page.node()) and not isinstance(page, TrendPage):
                 self._pages.append(TrendPage(self._history, node))
@@ -112,4 +112,5 @@ class HistoryScreen(Dialog):
         if self._search and self._search.closed:
             self._search = None
         self.title = self._page.title
-        self.keys = (*self._page.keys, ("Esc", "back" if self._pages[1:] else "close"))
+        way_out = ("Esc", "back" if self._pages[1:] else "close")
+        self.keys = self._search.keys if self._search else (*self._page.keys, way_out)

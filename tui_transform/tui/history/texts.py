@@ -8,7 +8,7 @@ from tui_transform.engine.core.phrases import seconds
 from tui_transform.engine.worker.timeline import LEGEND, Timeline
 from tui_transform.tui.history.page import result_mark
 from tui_transform.tui.look import LEVEL_INKS
-from tui_transform.tui.paint.lines import Line, bar, cells, pad, shorten_name, spread
+from tui_transform.tui.paint.lines import Line, bar, cells, fit, pad, shorten_name, spread
 from tui_transform.tui.paint.wrapping import paragraph
 
 _MARK_INKS = {"█": "primary", "━": "muted", "✗": "error", "·": "faint"}
@@ -68,7 +68,8 @@ def _logged(event: Event, timeline: Timeline, width: int) -> Iterator[Line]:
             yield from paragraph(event.text, LEVEL_INKS.get(event.level, ""), width, margin=1)
         case NodeFinished(result=result):
             said = "" if result.problem else result.message or ""
-            yield [result_mark(result), (timeline.label(result.unique_id), ""), (f"  {said}", "muted")]
+            name = (timeline.label(result.unique_id), "")
+            yield fit([result_mark(result), name, (f"  {said}", "muted")], width)
             if result.problem:
                 yield from paragraph(str(result.problem), "error", width, margin=3)
         case RunFinished():

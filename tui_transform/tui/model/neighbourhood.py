@@ -14,6 +14,7 @@ class Neighbourhood(NamedTuple):
     edges: list[tuple[str, str]]
     depth: int  # the most steps that found anything
     left_out: int = 0
+    hidden_edges: int = 0
 
 
 def neighbourhood(catalog: Catalog, centre: list[str], up: int, down: int) -> Neighbourhood:
@@ -31,6 +32,12 @@ def neighbourhood(catalog: Catalog, centre: list[str], up: int, down: int) -> Ne
     labels = {unique_id: catalog.label(unique_id) for unique_id in list(found)[:MAX_NODES]}
     edges = [(parent, child) for child in labels for parent in graph.parents[child] if parent in labels]
     return Neighbourhood(labels, edges, depth, len(found) - len(labels))
+
+
+def without_side_edges(part: Neighbourhood, centre: str) -> Neighbourhood:
+    """Only the centre's own edges, which put all its parents in one column and its children in another."""
+    own = [edge for edge in part.edges if centre in edge]
+    return part._replace(edges=own, hidden_edges=len(part.edges) - len(own))
 
 
 def between_folders(catalog: Catalog, folder: Folder) -> Neighbourhood:

@@ -15,6 +15,7 @@ from tui_transform.engine.core.events import (
     RunStarted,
     SqlSent,
 )
+from tui_transform.engine.core.terminal import text_width
 from tui_transform.tui.look import State, state_of
 
 
@@ -32,6 +33,7 @@ class RunLog:
         self.statements: dict[str, list[str]] = {}
         self.entries: list[Message | NodeResult] = []
         self.longest_label = 0
+        self.has_errors = False
         self.version = 0
         # Dictionaries as ordered sets: a node changes state in constant time, and no row is ever sorted.
         self.by_state: dict[State, dict[str, None]] = {state: {} for state in State}
@@ -75,6 +77,7 @@ class RunLog:
             case NodeFinished(result=result):
                 self.results[result.unique_id] = result
                 self.entries.append(result)
+                self.has_errors |= result.problem is not None
                 self._set(result.unique_id, state_of(result))
             case Message() if event.level != "debug":
                 self.entries.append(event)
@@ -86,7 +89,7 @@ class RunLog:
     def _begin(self, event: RunStarted) -> None:
         self.started_at = event.started_at.timestamp()
         self.planned = {node.unique_id: node for node in event.nodes}
-        self.longest_label = max((len(node.label) for node in event.nodes), default=0)
+        self.longest_label = max((text_width(node.label) for node in event.nodes), default=0)
         self.states = dict.fromkeys(self.planned, State.WAITING)
         self.by_state = {state: {} for state in State} | {State.WAITING: dict.fromkeys(self.planned)}
 

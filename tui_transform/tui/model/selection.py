@@ -1,9 +1,10 @@
 """What the next command works on."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
-from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.phrases import count
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.graph.selection import select_nodes
@@ -11,6 +12,7 @@ from tui_transform.tui.model.catalog import TEST_PREFIXES, Catalog, as_criterion
 from tui_transform.tui.model.outline import SECTIONS, is_folder
 
 REACHES = ("{}", "+{}", "{}+", "+{}+")
+_FLAG = re.compile(r"(?<!\S)(-[^\s=]*)=?")
 _COUNTED = ("model", "seed", "snapshot", "test")
 _WORK = {
     "build": ("model.", "seed.", "snapshot.", *TEST_PREFIXES),
@@ -50,8 +52,7 @@ class Selection(NamedTuple):
 
     def request(self, command: str, catalog: Catalog, current: str) -> RunRequest:
         if self.typed:
-            select, *exclude = (part.strip() for part in self.typed.split("--exclude"))
-            return RunRequest(command=command, select=(select,) if select else (), exclude=tuple(exclude))
+            return _typed_request(command, self.typed)
         criteria = self._criteria(catalog, current)
         # With no criteria a command would take the whole project.
         return RunRequest(command=command, select=criteria, only=None if criteria else ())
@@ -67,12 +68,21 @@ class Selection(NamedTuple):
 
     def resolve(self, catalog: Catalog, current: str) -> "Selected":
         if self.typed or catalog.project.flags.get("indirect_selection", "eager") != "eager":
-            return _ask_engine(catalog, self.request("list", catalog, current))
+            return self._ask_engine(catalog, current)
         # Walking the graph gives the same, in a time that does not grow with the project.
         graph, roots = catalog.graph, self._roots(catalog, current)
         upstream = graph.ancestors(roots) if self.reach.startswith("+") else set()
         ids = roots | upstream | (graph.descendants(roots) if self.reach.endswith("+") else set())
         return _selected(ids.union(filter(is_test, graph.descendants(ids, 1))))
+
+    def _ask_engine(self, catalog: Catalog, current: str) -> "Selected":
+        warnings: list[str] = []
+        try:
+            request = self.request("list", catalog, current)
+            ids = select_nodes(catalog.graph, request, catalog.project, lambda text, _: warnings.append(text))
+        except TransformError as error:
+            return Selected(complaint=error.message)
+        return _selected(set(ids))._replace(complaint=" ".join(warnings))
 
 
 class Selected(NamedTuple):
@@ -86,13 +96,22 @@ def members(catalog: Catalog, id: str) -> set[str]:
     return {resource.unique_id for resource in folder.resources()} if folder else {id}
 
 
-def _ask_engine(catalog: Catalog, request: RunRequest) -> Selected:
-    warnings: list[str] = []
-    try:
-        ids = select_nodes(catalog.graph, request, catalog.project, lambda text, _: warnings.append(text))
-    except TransformError as error:
-        return Selected(complaint=error.message)
-    return _selected(set(ids))._replace(complaint=" ".join(warnings))
+def _typed_request(command: str, typed: str) -> RunRequest:
+    """It may have been pasted from a command line, flags and all."""
+    select: list[str] = []
+    exclude: list[str] = []
+    lists = {"-s": select, "--select": select, "--exclude": exclude}
+    first, *flagged = _FLAG.split(typed)
+    select += first.split()
+    for flag, criteria in zip(flagged[::2], flagged[1::2], strict=True):
+        if flag not in lists:
+            raise TransformError(
+                f"A selector takes --select and --exclude, but not {flag}.", ErrorKind.RUNTIME
+            )
+        lists[flag] += criteria.split()
+    # With no criteria a command would take the whole project.
+    only = None if select or exclude else ()
+    return RunRequest(command=command, select=tuple(select), exclude=tuple(exclude), only=only)
 
 
 def _selected(ids: set[str]) -> Selected:

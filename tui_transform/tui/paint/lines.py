@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import set_cell_size
+from rich.segment import Segment
 
 from tui_transform.engine.core.terminal import one_line, text_width
 
@@ -26,15 +27,17 @@ def text_of(line: Line) -> str:
 def shorten(text: str, width: int) -> str:
     if cells(text) <= width:
         return text
-    return set_cell_size(one_line(text), width - 1) + "…" if width > 0 else ""
+    return set_cell_size(one_line(text), width - 1).rstrip() + "…" if width > 0 else ""
 
 
 def shorten_name(name: str, width: int) -> str:
     """Names in one folder tend to share their start, so the end is what must survive."""
-    if cells(name) <= width or width < 8 or not name.isascii():
+    if cells(name) <= width or width < 8:
         return shorten(name, width)
     head = (width - 1) // 3
-    return f"{name[:head]}…{name[head + 1 - width :]}"
+    tail = width - 1 - head
+    start, end = crop([(name, "")], 0, head), crop([(name, "")], cells(name) - tail, tail)
+    return f"{text_of(start).rstrip()}…{text_of(end).lstrip()}"  # half of a wide letter leaves a space
 
 
 def pad(text: str, width: int, right: bool = False) -> str:
@@ -55,20 +58,17 @@ def crop(line: Line, start: int, width: int) -> Line:
             continue
         if start or size > width:
             size = min(size - start, width)
-            text = set_cell_size(_without_cells(one_line(text), start), size)
+            text = set_cell_size(Segment(one_line(text)).split_cells(start)[1].text, size)
         shown.append((text, ink))
         start, width = 0, width - size
     return shown
 
 
-def _without_cells(text: str, number: int) -> str:
-    if text.isascii():
-        return text[number:]
-    index = 0
-    while number > 0:
-        number -= cell_len(text[index])
-        index += 1
-    return " " * -number + text[index:]
+def window(line: Line, start: int, width: int) -> Line:
+    """Like `crop`, with a mark at the edge if the line goes on."""
+    if width_of(line) <= start + width:
+        return crop(line, start, width)
+    return [*crop(line, start, width - 1), ("›", "muted")]
 
 
 def fit(line: Line, width: int) -> Line:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tui_transform.tui.paint.lines import Line, crop, text_of, tint, tint_matches, width_of
+from tui_transform.tui.paint.lines import Line, text_of, tint, tint_matches, width_of, window
 
 FAR = 10**9  # a move that reaches either end
 
@@ -18,6 +18,7 @@ class View:
     focused = False
     top = 0
     needle = ""  # what `/` was last given
+    missed = False  # whether a search found nothing
     note_gives_way = False  # to the frame's signpost, if there is no room for both
     filters = False  # whether `/` hides what does not match, or only moves to what does
 
@@ -104,10 +105,41 @@ def follow(top: int, cursor: int, height: int, total: int) -> int:
     return clamp(top, total - height)
 
 
-class TextView(View):
+class SearchedView(View):
+    """`/` moves to what matches, going round at either end."""
+
+    def searched_texts(self) -> Sequence[str]:
+        raise NotImplementedError
+
+    def search_start(self) -> int:
+        """The index of the text that the user is at."""
+        raise NotImplementedError
+
+    def go_to_match(self, index: int) -> None:
+        self.move(index - self.search_start())
+
+    def search(self, needle: str) -> None:
+        self.needle, self.missed = needle, False
+        if needle:
+            self._seek(self.search_start() - 1, 1)
+
+    def next_match(self, step: int) -> None:
+        self._seek(self.search_start(), step)
+
+    def _seek(self, after: int, step: int) -> None:
+        texts, wanted = self.searched_texts(), self.needle.lower()
+        order = ((after + step * distance) % len(texts) for distance in range(1, len(texts) + 1))
+        found = next((index for index in order if wanted in texts[index].lower()), None)
+        self.missed = found is None
+        if found is not None:
+            self.go_to_match(found)
+
+
+class TextView(SearchedView):
     """A page of lines, with no cursor."""
 
     left = 0
+    _match = 0  # not always the top line, since the last page cannot scroll further
 
     def page(self) -> list[Line]:
         raise NotImplementedError
@@ -118,22 +150,18 @@ class TextView(View):
     def lines(self) -> list[Line]:
         self.move(0)
         shown = self.page()[self.top : self.top + self.height]
-        return [crop(tint_matches(line, self.needle), self.left, self.width) for line in shown]
+        return [window(tint_matches(line, self.needle), self.left, self.width) for line in shown]
 
     def move_sideways(self, step: int) -> None:
         widest = max(map(width_of, self.page()), default=0)
-        self.left = clamp(self.left + step * self.width // 3, widest - self.width)
+        self.left = clamp(self.left + step * (self.width // 3), widest - self.width)
 
-    def search(self, needle: str) -> None:
-        self.needle, self.top = needle, -1
-        self.next_match(1)
+    def searched_texts(self) -> list[str]:
+        return [text_of(line) for line in self.page()]
 
-    def next_match(self, step: int) -> None:
-        found = next_index([text_of(line) for line in self.page()], self.needle, self.top, step)
-        self.top = max(self.top, 0) if found is None else found
+    def search_start(self) -> int:
+        return self._match if self.top <= self._match < self.top + self.height else self.top
 
-
-def next_index(texts: Sequence[str], needle: str, start: int, step: int) -> int | None:
-    """The first text after `start` that holds `needle`, going round at either end."""
-    order = ((start + step * distance) % len(texts) for distance in range(1, len(texts) + 1))
-    return next((index for index in order if needle.lower() in texts[index].lower()), None)
+    def go_to_match(self, index: int) -> None:
+        self._match = index
+        self.move(index - self.top)

@@ -23,7 +23,7 @@ def wrap(line: Line, width: int, indent: int = 0) -> list[Line]:
             word = [(word[0][0].lstrip(), word[0][1]), *word[1:]]
             rows.append([(" " * indent, "")])
             used, size = indent, width_of(word)
-        while used + size > width:
+        while word and used + size > width:
             head, word = _split(word, width - used)
             rows[-1].extend(head)
             rows.append([(" " * indent, "")])

@@ -2,11 +2,11 @@
 
 from tui_transform.tui.paint.lines import Line, tint, tint_matches
 from tui_transform.tui.paint.syntax import Code, code
-from tui_transform.tui.paint.view import View, clamp, follow, next_index
+from tui_transform.tui.paint.view import SearchedView, clamp, follow
 from tui_transform.tui.paint.wrapping import wrap
 
 
-class CodeView(View):
+class CodeView(SearchedView):
     def __init__(self) -> None:
         self.code: Code = code("", None)
         self.cursor = 0
@@ -68,13 +68,8 @@ class CodeView(View):
         if 0 <= y < len(self._line_at_row):
             self.move(self._line_at_row[y] - self.cursor)
 
-    def search(self, needle: str) -> None:
-        self.needle = needle
-        self._seek(self.cursor - 1, 1)
+    def searched_texts(self) -> list[str]:
+        return self.code.texts
 
-    def next_match(self, step: int) -> None:
-        self._seek(self.cursor, step)
-
-    def _seek(self, start: int, step: int) -> None:
-        if (found := next_index(self.code.texts, self.needle, start, step)) is not None:
-            self.move(found - self.cursor)
+    def search_start(self) -> int:
+        return self.cursor

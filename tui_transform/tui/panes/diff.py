@@ -14,8 +14,8 @@ def diff_page(diff: Diff, title: str) -> Page:
         lines: list[Line] = []
         for style, text in report(diff):
             ink = _INKS.get(style, "")
-            # Sample rows keep their columns, and scroll sideways.
-            lines += paragraph(text, ink, width, margin=1) if style == "note" else [[(f" {text}", ink)]]
+            in_table = text.startswith(" ")  # it keeps its columns, and scrolls sideways
+            lines += [[(f" {text}", ink)]] if in_table else paragraph(text, ink, width, margin=1)
         return lines
 
     return Page(page, ["focusing.zoom", "running.build", "copying.copy", "general.back_out"], title)

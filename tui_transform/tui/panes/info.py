@@ -10,9 +10,9 @@ from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
 from tui_transform.tui.model.facts import ColumnFacts, Facts
 from tui_transform.tui.model.outline import label_of
-from tui_transform.tui.paint.lines import Line, joined, pad, text_of, tint, tint_matches
+from tui_transform.tui.paint.lines import Line, cells, joined, pad, text_of, tint, tint_matches
 from tui_transform.tui.paint.prose import prose
-from tui_transform.tui.paint.view import ListView, next_index
+from tui_transform.tui.paint.view import ListView, SearchedView
 from tui_transform.tui.paint.wrapping import wrap
 
 Target = ColumnFacts | Location | str  # a column's path, the line that set a value, or another node
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     target: Target | None = None
 
 
-class InfoPane(ListView):
+class InfoPane(ListView, SearchedView):
     def __init__(self, board: Board) -> None:
         self._board = board
         self.facts = Facts()
@@ -68,14 +68,11 @@ class InfoPane(ListView):
         outcome = outcomes.get(type(self.target)) if self.focused else None
         return [("Enter", "key"), (f" {outcome}", "muted")] if outcome else []
 
-    def search(self, needle: str) -> None:
-        self.needle, self.cursor = needle, self.cursor - bool(needle)
-        if needle:
-            self.next_match(1)
+    def searched_texts(self) -> list[str]:
+        return [text_of(row.line) for row in self.page]
 
-    def next_match(self, step: int) -> None:
-        found = next_index([text_of(row.line) for row in self.page], self.needle, self.cursor, step)
-        self.move(0 if found is None else found - self.cursor)
+    def search_start(self) -> int:
+        return self.cursor
 
     def _wrapped(self, line: Line, target: Target | None = None, indent: int = 2) -> list[Row]:
         return [Row(row, target) for row in wrap(line, max(self.width - 2, 10), indent)]
@@ -134,7 +131,7 @@ class InfoPane(ListView):
         origins, mask = facts.config_origins or {}, self._board.catalog.project.secrets.mask
         given = [key for key in node.config if origins.get(key)]
         defaults = [key for key, value in node.config.items() if key not in given and _is_telling(value)]
-        width = max(map(len, given + defaults), default=0) + 2
+        width = max(map(cells, given + defaults), default=0) + 2
         for key in given + defaults:
             origin = origins.get(key)
             source = f"  {origin or 'default'}" if facts.config_origins else ""

@@ -10,12 +10,12 @@ from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import is_test
 from tui_transform.tui.model.column_path import box_id, node_of
 from tui_transform.tui.model.picture import Picture
-from tui_transform.tui.paint.lines import Line, crop, tint_matches
-from tui_transform.tui.paint.view import Unavailable, View, clamp, follow, next_index
+from tui_transform.tui.paint.lines import Line, crop, tint_matches, window
+from tui_transform.tui.paint.view import SearchedView, Unavailable, clamp, follow
 from tui_transform.tui.panes.page import empty_state
 
 
-class LineagePane(View):
+class LineagePane(SearchedView):
     def __init__(self, board: Board) -> None:
         self._board = board
         self.picture: Picture | None = None
@@ -67,12 +67,8 @@ class LineagePane(View):
         return [*[[]] * y, *(self._window(self._row(self.picture, row, lit[row]), x) for row in rows)]
 
     def _window(self, line: Line, margin: int) -> Line:
-        room = self.width - margin
         before = "‹" if self.left and any(text.strip() for text, _ in crop(line, 0, self.left)) else " "
-        shown = crop(line, self.left, room)
-        if crop(line, self.left + room, 1):
-            shown = [*crop(shown, 0, room - 1), ("›", "muted")]
-        return [(before.rjust(margin), "muted"), *shown]
+        return [(before.rjust(margin), "muted"), *window(line, self.left, self.width - margin)]
 
     def _keep_in_view(self, drawing: Drawing) -> None:
         box = drawing.boxes.get(self.at, Box(0, 0, 0, 0))
@@ -106,7 +102,7 @@ class LineagePane(View):
         symbol, ink = STATE_LOOK[state]
         name_ink = "selected" if board.is_highlighted(node) else "" if state >= State.DONE else ink
         here = (" bold cursor" if self.focused else " bold rest") if id == self.at else ""
-        label = tint_matches([(picture.part.labels[id], name_ink + here)], self.needle)
+        label = tint_matches([(picture.shown[id], name_ink + here)], self.needle)
         return [(f"{symbol} ", ink + here), *label]
 
     def note(self) -> Line:
@@ -118,11 +114,15 @@ class LineagePane(View):
             return [(f"{count(circular, 'backward edge')} not drawn", "muted")] if circular else []
         if self.traced:
             return [("the path of ", "muted"), (self.traced[1], "key")]
-        current = self._board.current
-        children = sum(not is_test(child) for child in graph.children[current])
-        remark = f"{count(len(graph.parents[current]), 'parent')} · {count(children, 'child')}"
-        remark += f" · depth {self.depth or picture.part.depth or 1}"
-        return [(remark + f" · {picture.part.left_out:,} not drawn" * bool(picture.part.left_out), "muted")]
+        current, part = self._board.current, picture.part
+        depth = self.depth or part.depth or 1
+        remarks = [
+            count(len(graph.parents[current]), "parent"),
+            count(sum(not is_test(child) for child in graph.children[current]), "child"),
+            f"{count(part.hidden_edges, 'edge')} hidden" if part.hidden_edges else f"depth {depth}",
+            f"{part.left_out:,} not drawn" if part.left_out else "",
+        ]
+        return [(" · ".join(filter(None, remarks)), "muted")]
 
     def _land(self, id: str) -> None:
         self.at, self._panned = id, False
@@ -166,20 +166,18 @@ class LineagePane(View):
             if self.picture and 0 <= column - (box := self.picture.drawing.boxes[id]).column < box.width:
                 self._land(id)
 
-    def search(self, needle: str) -> None:
-        self.needle = needle
-        if needle:
-            self._seek(-1, 1)
+    @property
+    def _labels(self) -> dict[str, str]:
+        return self.picture.part.labels if self.picture else {}
 
-    def next_match(self, step: int) -> None:
-        self._seek(0, step)
+    def searched_texts(self) -> list[str]:
+        return list(self._labels.values())
 
-    def _seek(self, offset: int, step: int) -> None:
-        labels = self.picture.part.labels if self.picture else {}
-        ids = list(labels)
-        start = ids.index(self.at) + offset if self.at in labels else -1
-        if (found := next_index(list(labels.values()), self.needle, start, step)) is not None:
-            self._land(ids[found])
+    def search_start(self) -> int:
+        return list(self._labels).index(self.at) if self.at in self._labels else 0
+
+    def go_to_match(self, index: int) -> None:
+        self._land(list(self._labels)[index])
 
 
 def _distance(box: Box, other: Box) -> tuple[int, int]:

@@ -27,12 +27,21 @@ def problem_row(problem: Problem, width: int) -> Line:
 
 def node_row(run: RunLog, unique_id: str, width: int) -> Line:
     roomy, state, label = width >= _ROOMY, run.states[unique_id], run.label(unique_id)
-    room = min(max(run.longest_label, _SHORTEST_NAME), width // 2 if roomy else width - _TIME_AND_OUTCOME)
+    room = _room_for_names(run, width)
     name = pad(label if is_test(unique_id) else shorten_name(label, room), room)
     kind = f"{run.kind(unique_id):<12}" if roomy else ""
     timing = f"{_time(run, unique_id):>6}  " if roomy or state is not State.SKIPPED else ""
     line = [(" ", ""), STATE_LOOK[state], (f" {name} ", ""), (kind + timing, "muted")]
     return fit(line + _outcome(run, unique_id, roomy), width)
+
+
+def _room_for_names(run: RunLog, width: int) -> int:
+    """Names give way to error messages, which one long test name would otherwise cut short."""
+    if width < _ROOMY:
+        most = max(width - _TIME_AND_OUTCOME, width // 2)
+    else:
+        most = width // (3 if run.has_errors else 2)
+    return min(max(run.longest_label, _SHORTEST_NAME), most)
 
 
 def has_failing_rows(result: NodeResult) -> bool:

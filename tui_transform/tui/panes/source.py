@@ -10,7 +10,7 @@ from tui_transform.engine.core.phrases import first_line
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
 from tui_transform.tui.model.outline import is_folder, label_of
-from tui_transform.tui.paint.lines import Line, fit, pad, tint_range
+from tui_transform.tui.paint.lines import Line, cells, fit, pad, tint_range
 from tui_transform.tui.paint.syntax import code
 from tui_transform.tui.paint.view import Unavailable, clamp
 from tui_transform.tui.panes.code import CodeView
@@ -76,7 +76,7 @@ class SourcePane(CodeView):
         board = self._board
         folder = board.catalog.outline.folder(board.current) if is_folder(board.current) else None
         ids = [resource.unique_id for resource in islice(folder.resources(), self.height)] if folder else []
-        width = min(max((len(board.catalog.label(id)) for id in ids), default=0), self.width - 16)
+        width = min(max((cells(board.catalog.label(id)) for id in ids), default=0), self.width - 16)
         return [fit(self._summary(r, width), self.width) for r in map(board.catalog.resource, ids) if r]
 
     def _summary(self, resource: Resource, name_width: int) -> Line:
@@ -85,7 +85,7 @@ class SourcePane(CodeView):
         return [(" ", ""), self._board.symbol(resource.unique_id), (name, ""), (about, "muted")]
 
     def note(self) -> Line:
-        return [(self.path, "muted")] if self.path and len(self.path) < self.width - 6 else []
+        return [(self.path, "muted")] if self.path and cells(self.path) < self.width - 6 else []
 
     def _calls(self, index: int) -> list[re.Match[str]]:
         macros = self._board.catalog.macro_names

@@ -8,7 +8,7 @@ from tui_transform.engine.core.phrases import count
 from tui_transform.tui.look import State
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.outline import Folder, folders_around, is_folder, label_of
-from tui_transform.tui.paint.lines import Line, shorten_name, spread, width_of
+from tui_transform.tui.paint.lines import Line, cells, shorten_name, spread, width_of
 from tui_transform.tui.paint.view import ListView, clamp
 
 _SMALL_PROJECT = 40  # models
@@ -148,7 +148,7 @@ class TreePane(ListView):
             marks = [("●", "selected")] * (id in board.selection.marks) + self._git_mark(id)
         indent = " " * depth * (2 if self.width >= 34 else 1)
         room = self.width - len(indent) - 2 - (width_of(marks) + 1 if marks else 0)
-        label = [(shorten_name(name, room), ink), (size if len(name + size) <= room else "", "faint")]
+        label = [(shorten_name(name, room), ink), (size if cells(name + size) <= room else "", "faint")]
         return spread([(indent, ""), symbol, (" ", ""), *label], marks, self.width)
 
     def _git_mark(self, id: str) -> Line:
