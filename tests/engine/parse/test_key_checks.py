@@ -19,6 +19,7 @@ def parse(project, text, exit_code):
         (COLUMN + "        tests: [unique]\n        name: other", 6, "'id' would not be tested"),
         (MODEL + "    colums: [{name: id, tests: [unique]}]", 3, "'columns'"),
         (MODEL + "    config:\n      columns: [{name: id, tests: [unique]}]", 4, "under `config`"),
+        (COLUMN + "tests: [{name: n, test_name: unique}]", 5, "would never run"),
         (MODEL + "    unit_tests: [{name: u}]", 3, "would never run"),
         (TEST + "              values: [1]\n              values: [2]", 8, "would not check"),
         (TEST + "              arguments: {values: [1]}\n              arguments: {quote: no}", 8, "twice"),
@@ -44,10 +45,21 @@ def test_a_key_that_would_drop_or_change_a_test_is_an_error(project, text, line,
         (MODEL + "columns: [{name: id, tests: [unique]}]", "indented"),
         (UNIT.replace("{id: 1}", "{id: 2, id: 1}"), "appears twice"),
         (UNIT + "    owner: me", "`owner`"),
+        ("tests: [{name: singular, config: {tags: [core]}}]", "Did you mean 'data_tests'?"),
     ],
 )
 def test_any_other_is_a_warning(project, text, says):
     assert says in parse(project, text, 0)
+
+
+def test_an_installed_packages_lost_test_is_a_warning_since_the_user_cannot_mend_it(project):
+    package = {
+        "dbt_project.yml": "name: kit",
+        "models/orders.sql": "select 1 as id",
+        "models/p.yml": COLUMN + "        test: [unique]",
+    }
+    run = project.write({f"dbt_packages/kit/{name}": text for name, text in package.items()}).run()
+    assert run.statuses == {"orders": "success"} and "p.yml:5: `test` is not a key" in run.text
 
 
 def test_mistakes_in_settings_are_warned_of(project):

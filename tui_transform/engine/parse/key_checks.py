@@ -14,6 +14,7 @@ _TEST_KEYS = frozenset({"data_tests", "tests", "unit_tests"})
 _WORDS_ONLY = frozenset({"description", "meta", "tags"})  # of a test, they change no result
 _NOT_SETTINGS = _WORDS_ONLY | {"rows"}
 _TEST_SETTINGS = "severity enabled where limit warn_if error_if fail_calc store_failures store_failures_as"
+_SINGULAR = _WORDS_ONLY | {"name", "config"}
 _OF_UNIT_TESTS = ("unit_tests", "given", "expect", "overrides")
 _DESCRIBED = "name description meta docs config tags data_tests tests columns quote_columns"
 _LOADED = "freshness loaded_at_field loaded_at_query quoting"
@@ -93,8 +94,8 @@ def _check(file: PropertyFile, level: str, entry: dict[Any, Any]) -> None:
                 _unknown(file, level, entry, str(key))
     for key, value in config.items() if isinstance(config := entry.get("config"), dict) else ():
         if key in _TEST_KEYS or (key == "columns" and _holds_tests(value)):
-            error = file.error(f"Tests under `config` would never run. Move `{key}` beside it.", config, key)
-            file.state.report(error, file.location(config))
+            text = f"Tests under `config` would never run. Move `{key}` beside it."
+            _refuse(file, text, file.location(config, key))
     for key in _LEVELS_UNDER[level]:
         items = entry.get(key)
         for item in listed(items) if level == "unit_tests" or isinstance(items, list) else ():
@@ -109,14 +110,15 @@ def _unknown(file: PropertyFile, level: str, entry: dict[Any, Any], key: str) ->
         meant = "data_tests"
     lost = f"`{key}` is not a key that belongs here, so the tests under it would never run."
     hint = f"Did you mean '{meant}'?" if meant else "Check how far it is indented."
-    if (value and _TEST_KEYS & {meant, key}) or (meant and _holds_tests(value)):
-        file.state.report(file.error(lost, entry, key, hint), location)
+    lists_tests = value and _TEST_KEYS & {meant, key} and not (level == "file" and _only_describes(value))
+    if lists_tests or (meant and _holds_tests(value)):
+        _refuse(file, lost, location, hint)
     elif key in _KNOWN and _holds_tests(value):  # real projects have such entries, and dbt runs them
         file.state.warn(f"{lost} {hint}", "CustomKeyInObjectDeprecation", location)
     elif level in _OF_UNIT_TESTS and meant and meant not in (*_WORDS_ONLY, *entry):
         message = f"`{key}` is not a key that belongs here, so the unit test would run without it."
-        file.state.report(file.error(message, entry, key, f"Did you mean '{meant}'?"), location)
-    elif file.package.name == file.state.project.name:  # nobody can mend a package's
+        _refuse(file, message, location, f"Did you mean '{meant}'?")
+    elif _is_own(file):
         text = f"`{key}` is not a key that belongs here, and is ignored. {did_you_mean(key, known) or ''}"
         file.state.warn(text.strip(), "CustomKeyInObjectDeprecation", location)
 
@@ -126,10 +128,21 @@ def _repeated(
 ) -> None:
     if lost != entry[key] and (harm := _harm(entry, key, lost, in_test)):
         hint = "Start each entry with a dash." if key == "name" else "Merge the two."
-        error = TransformError(f"`{key}` appears twice here, so {harm}.", ErrorKind.PARSING, hint=hint)
-        file.state.report(error, location)
+        _refuse(file, f"`{key}` appears twice here, so {harm}.", location, hint)
     else:
         _warn_of_repeat(file.state, key, location)
+
+
+def _refuse(file: PropertyFile, text: str, location: Location, hint: str | None = None) -> None:
+    if _is_own(file):
+        file.state.report(TransformError(text, ErrorKind.PARSING, hint=hint), location)
+    else:
+        file.state.warn(text, "CustomKeyInObjectDeprecation", location)
+
+
+def _is_own(file: PropertyFile) -> bool:
+    """The user cannot mend an installed package's file."""
+    return file.package.name == file.state.project.name
 
 
 def _warn_of_repeat(state: ParseState, key: Any, location: Location) -> None:
@@ -142,6 +155,13 @@ def _harm(entry: dict[Any, Any], key: Any, lost: Any, in_test: bool) -> str | No
     if in_test and key not in _WORDS_ONLY and lost is not None:
         return "the test would not check what the first says"
     return f"'{lost}' would not be tested" if key == "name" and _holds_tests(entry) else None
+
+
+def _only_describes(value: Any) -> bool:
+    """Whether these are the properties of singular tests, which run without them."""
+    return all(
+        isinstance(item, dict) and "name" in item and _SINGULAR.issuperset(item) for item in listed(value)
+    )
 
 
 def _holds_tests(value: Any) -> bool:
