@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, closest, did_you_mean
+from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, closest
 from tui_transform.engine.core.plain import listed
 from tui_transform.engine.core.yaml_files import YamlMapping, YamlSequence
 from tui_transform.engine.parse.property_file import PropertyFile
@@ -119,7 +119,7 @@ def _unknown(file: PropertyFile, level: str, entry: dict[Any, Any], key: str) ->
         message = f"`{key}` is not a key that belongs here, so the unit test would run without it."
         _refuse(file, message, location, f"Did you mean '{meant}'?")
     elif _is_own(file):
-        text = f"`{key}` is not a key that belongs here, and is ignored. {did_you_mean(key, known) or ''}"
+        text = f"`{key}` is not a key that belongs here, and is ignored. {hint if meant else ''}"
         file.state.warn(text.strip(), "CustomKeyInObjectDeprecation", location)
 
 
