@@ -106,7 +106,7 @@ def _check(file: PropertyFile, level: str, entry: dict[Any, Any]) -> None:
 def _unknown(file: PropertyFile, level: str, entry: dict[Any, Any], key: str) -> None:
     known, value, location = _KNOWN[level], entry.get(key), file.location(entry, key)
     meant = closest(key.lower().replace("-", "_"), known, cutoff=0.75)
-    if meant == "tests":
+    if meant == "tests" or (level, key) == ("file", "tests"):
         meant = "data_tests"
     lost = f"`{key}` is not a key that belongs here, so the tests under it would never run."
     hint = f"Did you mean '{meant}'?" if meant else "Check how far it is indented."
