@@ -273,8 +273,11 @@ async def test_n_goes_first_to_a_file_that_has_just_broken(project):
 
 
 async def test_an_empty_project_points_to_adding_a_model(project):
+    project.write({"models/last.sql": "select 1"})
     async with opened(project) as screen:
-        assert "a add a model" in screen.footer
+        (project.root / "models/last.sql").unlink()
+        await screen.until("The project has no models yet")
+        assert "a add a model" in screen.footer and "last" not in screen.header
         await screen.press("b")
         assert "nothing to build yet. a adds a model." in screen.footer
         await screen.run("B")

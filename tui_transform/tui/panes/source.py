@@ -14,6 +14,7 @@ from tui_transform.tui.paint.lines import Line, cells, fit, pad, tint_range
 from tui_transform.tui.paint.syntax import code
 from tui_transform.tui.paint.view import Unavailable, clamp
 from tui_transform.tui.panes.code import CodeView
+from tui_transform.tui.panes.page import empty_state
 from tui_transform.tui.panes.problem_text import problem_lines
 
 _LANGUAGES = {".sql": "sql+jinja", ".yml": "yaml", ".yaml": "yaml", ".py": "python"}
@@ -74,6 +75,8 @@ class SourcePane(CodeView):
 
     def _folder_contents(self) -> list[Line]:
         board = self._board
+        if not board.catalog.outline.members:
+            return empty_state("The project has no models yet.", self.width, [("a", "add one")])
         folder = board.catalog.outline.folder(board.current) if is_folder(board.current) else None
         ids = [resource.unique_id for resource in islice(folder.resources(), self.height)] if folder else []
         width = min(max((cells(board.catalog.label(id)) for id in ids), default=0), self.width - 16)

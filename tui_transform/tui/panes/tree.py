@@ -171,6 +171,9 @@ class TreePane(ListView):
             self.cursor = clamp(index, len(self._rows) - 1)
             self._followed = self._board.subject = self._ids[self.cursor]
             self._board.point_at(self._followed)
+        elif not self._board.catalog.has(self._board.current):
+            self._board.subject = ""
+            self._board.point_at("")
 
     def move_sideways(self, step: int) -> None:
         if not self._rows:
