@@ -17,7 +17,7 @@ from tui_transform.engine.adapters.session import statement_kinds
 from tui_transform.engine.builtins import steps
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.events import AppendNoted
+from tui_transform.engine.core.events import AppendNoted, Message
 from tui_transform.engine.core.request import Append
 
 
@@ -46,7 +46,11 @@ class AppendGuard:
         landed, self._append = self._append.landed, None
         if landed is None and table_exists:
             raise _undecided(self._scope)
-        return bool(landed) and table_exists
+        if not (landed and table_exists):
+            return False
+        text = f"{self._scope.this} already has the rows of the run that is being retried, so none are added."
+        self._scope.runtime.emit(Message("info", text, self._scope.node.unique_id))
+        return True
 
     @contextmanager
     def watching(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """jobs.yml: named lists of commands."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -19,6 +20,8 @@ JOBS_FILE = "jobs.yml"
 _NAME = re.compile(r"\w[\w.-]*")
 _PROGRAMS = ("dbt", "tui-transform", "tuit")
 _TEXT_KEYS = ("description", "target", "schedule")
+_FULL_REFRESH_FLAG = re.compile(r"--full-refresh|-[a-z]*f")  # short flags can be joined, as in -xf
+_FULL_REFRESH_VARIABLES = ("DBT_FULL_REFRESH", "DBT_ENGINE_FULL_REFRESH")
 
 
 class Job(Struct, kw_only=True):
@@ -37,7 +40,12 @@ class Job(Struct, kw_only=True):
         return JobPlace(self.name, step, len(self.steps), digest("\n".join(self.masked_steps[:step])))
 
     def refreshes_in_full(self, after_step: int = 0) -> bool:
-        return any(word in ("--full-refresh", "-f") for step in self.steps[after_step:] for word in step)
+        """Whether a step may. Steps are command lines, which also take flags from the environment."""
+        steps = self.steps[after_step:]
+        settings = (os.environ.get(name, "").lower() for name in _FULL_REFRESH_VARIABLES)
+        if steps and any(setting not in ("", "0", "false") for setting in settings):
+            return True
+        return any(_FULL_REFRESH_FLAG.match(word) for step in steps for word in step)
 
 
 def read_jobs(root: Path) -> dict[str, Job]:

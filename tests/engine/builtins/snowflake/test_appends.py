@@ -35,7 +35,7 @@ def test_after_a_failed_hook_only_the_later_hooks_run(project, script):
     script.on("call after", REFUSED, OK)
     assert record(project).statuses == {"a": "error"} and len(script.work) == 2 + 3
     run, sent = retry(project, script)
-    assert (run.statuses, sent) == ({"a": "success"}, ["call after()"])
+    assert (run.statuses, sent) == ({"a": "success"}, ["call after()"]) and "already has the rows" in run.text
 
 
 def test_an_insert_that_snowflake_refused_is_sent_again(project, script):
