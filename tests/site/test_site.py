@@ -1,6 +1,8 @@
+import re
 import shutil
 
 import pytest
+import yaml
 
 from tests.site.browser import CHROMIUM, Browser
 from tests.support import DEMO, SampleProject
@@ -142,23 +144,27 @@ def test_light_and_dark(browser, demo):
 
 
 MARKDOWN = {
-    "a_b_c and 2 * 3 * 4": "<p>a_b_c and 2 * 3 * 4</p>",
-    "**b** *i* _j_ `*c*` \\*": "<p><strong>b</strong> <em>i</em> <em>j</em> <code>*c*</code> *</p>",
-    "**a** and **b *c* d**": "<p><strong>a</strong> and <strong>b <em>c</em> d</strong></p>",
+    "a_b_c, 2 > 1\n": "<p>a_b_c, 2 &gt; 1</p>",
+    "**b** _j_ `<br>` \\* ~~s~~": "<p><strong>b</strong> <em>j</em> <code>&lt;br&gt;</code> * <s>s</s></p>",
     "## T\nx<br>y": "<h2>T</h2><p>x<br>y</p>",
-    "x\n- a\n  - b\n- c\n\n2. d": "<p>x</p><ul><li><p>a</p><ul><li><p>b</p></li></ul></li>"
-    "<li><p>c</p></li></ul>"
-    '<ol start="2"><li><p>d</p></li></ol>',
-    "a|b\n-|-:\n1|2": '<table><thead><tr><th>a</th><th class="right">b</th></tr></thead>'
-    '<tbody><tr><td>1</td><td class="right">2</td></tr></tbody></table>',
-    "```\n# <x>\n```\n> q": "<pre># &lt;x&gt;</pre><blockquote><p>q</p></blockquote>",
-    "[m](#/x) [j](javascript:f())": '<p><a href="#/x">m</a> j</p>',
+    "2. d": '<ol start="2"><li><p>d</p></li></ol>',
+    "a|b\n-|-:\n1|": '<table><thead><tr><th>a</th><th class="right">b</th></tr></thead>'
+    '<tbody><tr><td>1</td><td class="right"></td></tr></tbody></table>',
+    "```sql\nfrom <x>\n```": '<pre><span class="keyword">from</span> &lt;x&gt;</pre>',
+    "[m][1] [f](ftp://x)\n\n[1]: #/x": '<p><a href="#/x">m</a> f</p>',
+    "See https://x.test/a.": '<p>See <a href="https://x.test/a" target="_blank" rel="noopener noreferrer">'
+    "https://x.test/a</a>.</p>",
 }
 
 
-def test_markdown(browser, demo):
-    browser.open(demo)
-    assert {text: browser.evaluate(f"markdown({text!r}).innerHTML") for text in MARKDOWN} == MARKDOWN
+def test_markdown(browser, project):
+    columns = [{"name": f"c{number}", "description": text} for number, text in enumerate(MARKDOWN)]
+    properties = yaml.safe_dump({"models": [{"name": "m", "columns": columns}]})
+    project.write({"models/m.sql": "select 1", "models/m.yml": properties})
+    browser.open(f"{generated(project)}#/model.shop.m")
+    shown = browser.evaluate("[...document.querySelectorAll('td .prose')].map(one => one.innerHTML)")
+    assert shown == list(MARKDOWN.values())
+    assert browser.evaluate("gist('## T\\nx<br>y')") == "x y"
 
 
 def test_project_text_stays_text(browser, project):
@@ -166,33 +172,43 @@ def test_project_text_stays_text(browser, project):
     properties = f"""
         models:
           - name: m
-            description: "{text} ![p](http://127.0.0.1:9/p.png) ![own](assets/own.svg) ![no](private.svg)"
+            description: "{text} ![p](http://127.0.0.1:9/p.png) ![own](assets/my%20own.svg) ![no](private.svg)
+              ![no](assets/../private.svg) ![no](%00.png) [j](javascript:f()) hun*te*r2"
             config: {{tags: ["{text}"], meta: {{link: "javascript:window.ran=1"}}}}
             columns: [{{name: "<b>", description: "{text}"}}]
     """
     picture = '<svg xmlns="http://www.w3.org/2000/svg"/>'
-    project.configure({"asset-paths": ["assets"], "vars": {"api_key": 'hun"ter2'}})
-    project.write({"models/m.yml": properties, "assets/own.svg": picture, "private.svg": picture})
+    project.configure({"asset-paths": ["assets"], "vars": {"api_key": "hun*te*r2"}})
+    project.write({"models/m.yml": properties, "assets/my own.svg": picture, "private.svg": picture})
     project.write({"models/m.sql": f"select '{text}', '{{{{ var('api_key') }}}}'"})
     browser.open(f"{generated(project)}#/model.shop.m")
     assert browser.evaluate("window.ran") is None
     assert browser.texts("article > .prose")[0].startswith(text)
     assert browser.evaluate("[...document.images].map(image => image.alt)") == ["own"]
     assert browser.texts("[href^=javascript], b") == []
-    assert (project.root / "target/assets/own.svg").exists()
-    assert "ter2" not in (project.root / "target/index.html").read_text()
+    assert (project.root / "target/assets/my own.svg").exists()
+    assert not re.search(r'hun\W+te|"r2"', (project.root / "target/index.html").read_text())
 
 
-def test_columns_inherited_missing_and_hidden(browser, project):
+def test_inherited_missing_hidden_and_whose_test_it_is(browser, project):
     properties = """
         models:
           - {name: a, config: {docs: {show: false}}, columns: [{name: id, description: The key.}]}
           - {name: b, columns: [{name: gone}]}
+        sources:
+          - name: raw
+            tables:
+              - name: t
+                columns: [{name: id, data_tests: [{relationships: {arguments: {to: ref('b'), field: id}}}]}]
     """
     project.write(
         {"models/a.sql": "select 1 as id", "models/b.sql": "from {{ ref('a') }}", "models/m.yml": properties}
     )
-    project.run()
-    browser.open(f"{generated(project)}#/model.shop.b")
+    project.run("run")
+    page = generated(project)
+    browser.open(f"{page}#/model.shop.b")
     assert browser.texts(".columns tbody tr") == ["idintegerThe key.", "gonenot built"]
     assert browser.texts(".tree a") == ["b"]
+    assert browser.texts(".test") == []
+    browser.open(f"{page}#/source.shop.raw.t")
+    assert browser.texts(".test summary span") == ["Every value is in b.id"]

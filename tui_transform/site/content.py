@@ -70,6 +70,13 @@ def entries(manifest: Manifest, catalog: Mapping[str, CatalogTable]) -> list[Ent
     return made + [_macro_entry(manifest, macro) for macro in macros]
 
 
+def descriptions(made: list[Entry]) -> Iterator[str]:
+    for entry in made:
+        yield entry.description
+        yield from (column.description for column in entry.columns)
+        yield from (test.description for test in entry.tests)
+
+
 def _entry(manifest: Manifest, node: Node, table: CatalogTable | None) -> Entry:
     docs = getattr(node, "docs", None) or node.config.get("docs") or {}
     entry = Entry(
@@ -150,6 +157,10 @@ def _tests_by_node(manifest: Manifest) -> dict[str, list[Check]]:
 
 
 def _tested(test: DataTest | UnitTest) -> list[str]:
-    if isinstance(test, DataTest) and test.test_metadata:  # a source's test renders its own table last
-        return [test.attached_node] if test.attached_node else test.parents[-1:]
-    return test.parents[:1] if isinstance(test, UnitTest) else test.parents
+    if isinstance(test, UnitTest):
+        return test.parents[:1]
+    if test.attached_node:
+        return [test.attached_node]
+    if test.test_metadata:  # a source's test names its own table after any other source
+        return [parent for parent in test.parents if parent.startswith("source.")][-1:]
+    return test.parents

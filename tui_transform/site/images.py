@@ -1,17 +1,17 @@
 """The files in the project's `asset-paths`."""
 
-import re
+import os
 import shutil
 from base64 import b64encode
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 from tui_transform.engine.core.plain import listed
 from tui_transform.engine.project.project import Project
 
 MAX_IMAGE_BYTES = 5 * 2**20
 
-_IMAGE = re.compile(r"!\[[^\]]*\]\(\s*([^\s)]+)")
 _TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 
 
@@ -28,19 +28,17 @@ def _asset_folders(project: Project) -> list[Path]:
     return [folder for folder in folders if folder.is_relative_to(project.root) and folder.is_dir()]
 
 
-def embedded_images(project: Project, descriptions: Iterable[str]) -> dict[str, str]:
+def embedded_images(project: Project, sources: Iterable[str]) -> dict[str, str]:
     """Only from `asset-paths`, so that a description cannot publish any other file."""
     folders = _asset_folders(project)
-    if not folders:
-        return {}
-    targets = {target for text in descriptions if "![" in text for target in _IMAGE.findall(text)}
-    files = {target: (project.root / target.lstrip("/")).resolve() for target in targets}
-    return {target: _data_url(file) for target, file in files.items() if _can_be_embedded(file, folders)}
+    files = {source: project.root / unquote(source).lstrip("/") for source in sources}
+    return {source: _data_url(file) for source, file in files.items() if _can_be_embedded(file, folders)}
 
 
 def _can_be_embedded(file: Path, folders: list[Path]) -> bool:
-    allowed = file.suffix.lower() in _TYPES and any(map(file.is_relative_to, folders))
-    return allowed and file.is_file() and file.stat().st_size <= MAX_IMAGE_BYTES
+    if file.suffix.lower() not in _TYPES or not os.path.isfile(file):  # which takes any text for a name
+        return False
+    return any(map(file.resolve().is_relative_to, folders)) and file.stat().st_size <= MAX_IMAGE_BYTES
 
 
 def _data_url(file: Path) -> str:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from datetime import UTC, datetime
 from hashlib import sha256
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
 
@@ -12,16 +13,18 @@ import msgspec
 from tui_transform.engine.adapters.catalog import CatalogTable
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.files import write_atomically
+from tui_transform.engine.graph.artifacts import read_artifact
 from tui_transform.engine.workspace import Workspace
-from tui_transform.site.content import Entry, entries
+from tui_transform.site.content import Entry, descriptions, entries
 from tui_transform.site.images import copy_assets, embedded_images
+from tui_transform.site.prose import image_sources, trees
 
-MAX_TRACED_MODELS = 200  # tracing columns takes some milliseconds a model
+MAX_TRACED_MODELS = 500  # tracing columns takes up to 4 ms a model
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("frame", "page")
 _SCRIPTS = (
-    *("dom", "project", "code", "markdown", "layout", "graph"),
+    *("dom", "project", "code", "prose", "layout", "graph"),
     *("lineage_page", "node_page", "home_page", "contents", "search", "app"),
 )
 
@@ -48,18 +51,19 @@ def write_site(workspace: Workspace, static: bool = False) -> Path:
 
 def _content(workspace: Workspace) -> bytes:
     project, manifest = workspace.project, workspace.manifest
-    catalog = msgspec.json.decode((project.target_path / "catalog.json").read_bytes(), type=_Catalog)
+    catalog = read_artifact(project.target_path / "catalog.json", _Catalog)
     nodes = entries(manifest, catalog.nodes | catalog.sources)
     _inherit_descriptions(workspace, nodes)
     block = manifest.docs.get(f"doc.{project.name}.__overview__")
     overview = block.block_contents if block else ""
-    descriptions = [node.description for node in nodes]
-    descriptions += [column.description for node in nodes for column in node.columns]
+    # Masked first, since Markdown could cut a secret into pieces that would not be recognised.
+    prose = trees(map(project.secrets.mask, dict.fromkeys([overview, *descriptions(nodes)])))
     content = {
         "name": project.name,
         "generated_at": datetime.now(UTC),
         "overview": overview,
-        "images": embedded_images(project, (overview, *descriptions)),
+        "images": embedded_images(project, chain.from_iterable(map(image_sources, prose.values()))),
+        "prose": list(prose.items()),
         "nodes": nodes,
     }
     return project.secrets.mask_json(msgspec.json.encode(content, enc_hook=str))

@@ -20,7 +20,7 @@ function homePage() {
   const figure = (value, label, title) => html("div", { title }, html("strong", null, value), label);
   const kinds = ["model", "source", "seed", "snapshot", "metric"].filter((kind) => ofKind(kind).length);
   return html("article", null,
-    project.overview ? markdown(project.overview) : html("div", { class: "prose" }, html("h1", null, project.name),
+    project.overview ? prose(project.overview) : html("div", { class: "prose" }, html("h1", null, project.name),
       html("p", null, "What each table holds, where its data comes from, and how it is checked. Search above, or browse the contents.")),
     html("div", { class: "figures" },
       kinds.map((kind) => figure(number(ofKind(kind).length), KINDS[kind][ofKind(kind).length === 1 ? 0 : 1], KINDS[kind][2])),

@@ -18,7 +18,7 @@ function nodePage(node) {
       html("h1", null, node.name),
       html("span", { class: `badge ${node.kind}`, title: meaning }, kind, node.form && ` · ${node.form}`),
       node.tags.map((tag) => html("button", { class: "tag", onclick: () => searchFor(`tag:${tag}`) }, tag))),
-    node.description ? markdown(node.description) : html("p", { class: "muted" }, "No description yet."),
+    node.description ? prose(node.description) : html("p", { class: "muted" }, "No description yet."),
     html("dl", { class: "facts" }, node.facts.map(([name, value]) =>
       html("div", null, html("dt", null, name), html("dd", null, safeLink(value.startsWith("#") ? "" : value, value))))),
     sections.length > 1 && html("nav", { class: "jumps" }, sections.map(({ id, firstChild }) =>
@@ -36,7 +36,7 @@ function columnsSection(node) {
     typed && html("td", { class: "type" }, column.type?.toLowerCase(),
       column.missing && html("span", { class: "missing", title: "Documented, but the warehouse has no such column" }, "not built")),
     html("td", column.inherited && { class: "muted", title: "The description of the upstream column that this one copies" },
-      column.description && markdown(column.description),
+      column.description && prose(column.description),
       column.notes?.map((note) => html("span", { class: "tag" }, note))),
     tested && html("td", { class: "checks" }, testsOf(column).map((test) =>
       html("span", { class: "check", title: test.meaning }, test.kind.replaceAll("_", " "))))));
@@ -75,7 +75,7 @@ function testsSection(node) {
     test.warns && html("span", { class: "tag" }, "warning only"),
   ];
   const detail = (test) => [
-    test.description && markdown(test.description), html("p", { class: "muted" }, test.name), test.code && listing(test.code),
+    test.description && prose(test.description), html("p", { class: "muted" }, test.name), test.code && listing(test.code),
   ];
   return section("tests", "Tests", node.tests.length, null,
     html("div", { class: "panel" }, node.tests.map((test) => disclosure({ class: "test" }, summary(test), () => detail(test)))));
