@@ -9,6 +9,7 @@ import yaml
 from tests.engine.insight.asking import ask
 from tests.support import NO_DOWNLOADS
 from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.insight.diff_report import report
 from tui_transform.engine.insight.queries import ColumnChange, DiffNode, SampleRow
 
 KEYED = "models: [{name: m, columns: [{name: id, data_tests: [unique]}]}]"
@@ -80,6 +81,19 @@ def test_columns_whose_type_changed_are_compared(project):
 
 
 @pytest.mark.parametrize(
+    ("old", "new"), [("1::decimal(38, 0)", "1.4::decimal(38, 10)"), ("16777217", "16777217::float")]
+)
+def test_a_change_of_number_type_rounds_no_difference_away(project, old, new):
+    found = diff(project, f"select {old} as v", f"select {new} as v", keyed=False)
+    assert (found.added, found.removed) == (1, 1)
+
+
+def test_keys_that_a_change_of_type_makes_equal_do_not_multiply_rows(project):
+    found = diff(project, values((2**53, "a"), (2**53 + 1, "a")), f"select {2**53}::double as id, 'a' as v")
+    assert (found.key, found.rows_before, found.rows_after, found.removed) == ([], 2, 1, 1)
+
+
+@pytest.mark.parametrize(
     ("old", "new", "changed"),
     [
         ("0.30000000000000004", "0.3", 0),
@@ -95,6 +109,11 @@ def test_columns_whose_type_changed_are_compared(project):
 def test_floats_ignore_only_rounding_noise(project, old, new, changed):
     before, after = (f"select 1 as id, '{value}'::double as v" for value in (old, new))
     assert diff(project, before, after).changed == changed
+
+
+def test_long_values_are_shown_where_they_differ(project):
+    found = diff(project, values((1, "x" * 60 + "old")), values((1, "x" * 60 + "new")))
+    assert report(found)[-1].text == f"  ~ id=1   v: ...{'x' * 20}old -> ...{'x' * 20}new"
 
 
 def test_templates_see_a_build(project):

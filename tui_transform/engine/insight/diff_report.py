@@ -1,6 +1,7 @@
 """A diff in words, for the command line and the screen."""
 
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from tui_transform.engine.core.phrases import count, shortened
@@ -81,9 +82,16 @@ def _samples(diff: Diff) -> Iterator[Line]:
 def _change(diff: Diff, names: Sequence[str], sample: SampleRow) -> str:
     old, new = (dict(zip(names, side or (), strict=True)) for side in (sample.before, sample.after))
     key = ", ".join(f"{name}={_shown(new[name])}" for name in diff.key)
-    return f"{key}   " + "; ".join(
-        f"{name}: {_shown(old[name])} -> {_shown(new[name])}" for name in sample.changed
-    )
+    return f"{key}   " + "; ".join(f"{name}: {_contrast(old[name], new[name])}" for name in sample.changed)
+
+
+def _contrast(old: Cell, new: Cell) -> str:
+    """Long values lose the start that they share, or both could be cut before they differ."""
+    if old and new and max(len(old), len(new)) > _MAX_CELL:
+        shared = len(commonprefix([old, new]))  # noqa: RUF071 (these are not paths)
+        if (cut := shared - _MAX_CELL // 2) > 0:
+            old, new = f"...{old[cut:]}", f"...{new[cut:]}"
+    return f"{_shown(old)} -> {_shown(new)}"
 
 
 def _downstream(diff: Diff) -> Iterator[Line]:

@@ -11,6 +11,7 @@ from tui_transform.engine.builtins.macros.version_pointer import latest_version_
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.nodes import Buildable, DataTest, Model, Node, Seed, Snapshot, Source
+from tui_transform.engine.core.phrases import count
 from tui_transform.engine.core.relation import Policy, Relation
 
 
@@ -55,9 +56,9 @@ def script(orphans: list[Orphan], target: str) -> str:
     """The list as SQL, for the user to read, edit and run."""
     if not orphans:
         return _comment(f"Target '{target}' has no orphans.")
-    count = f"{len(orphans):,} relation{'' if len(orphans) == 1 else 's'}"
+    relations = count(len(orphans), "relation")
     heading = [
-        _comment(f"Target '{target}' has {count} that no node or source owns. Nothing was dropped."),
+        _comment(f"Target '{target}' has {relations} that no node or source owns. Nothing was dropped."),
         _comment("Read the list before running it: a hook, a person or another project may have made some."),
     ]
     drops = [f"{one.drop}  {_comment(one.remark)}" if one.remark else one.drop for one in orphans]

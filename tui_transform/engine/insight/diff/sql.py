@@ -13,6 +13,9 @@ from tui_transform.engine.insight.queries import Column
 FLOAT_TOLERANCE = 1e-12
 
 _MOMENT = re.compile(r"date|datetime|timestamp(?:_\w+|tz| with time zone)?(?:\(\d\))?", re.IGNORECASE)
+_SCALE = re.compile(r",\s*(\d+)\)")
+_KINDS = ("added", "removed", "changed")
+_LINES = ",\n    "
 
 
 class Pair(NamedTuple):
@@ -22,15 +25,21 @@ class Pair(NamedTuple):
     after: Column
 
     @property
-    def as_text(self) -> bool:
-        """Across kinds of type, only text is safe: a cast either way could fail or hide a change."""
+    def common_type(self) -> str | None:
+        """What to cast both sides to, where the warehouse's own choice could fail or round a change away."""
         types = self.before.type, self.after.type
-        alike = types[0] == types[1] or (self.before.numeric and self.after.numeric)
-        return not (alike or all(map(_MOMENT.fullmatch, types)))
+        if types[0] == types[1] or all(map(_MOMENT.fullmatch, types)):
+            return None
+        if not (self.before.numeric and self.after.numeric):
+            return "varchar"
+        if self.is_inexact:
+            return "double"
+        scales = {int(found[1]) if (found := _SCALE.search(name)) else 0 for name in types}
+        return f"decimal(38, {max(scales)})" if len(scales) > 1 else None
 
     @property
     def is_inexact(self) -> bool:
-        return not self.as_text and (is_float(self.before) or is_float(self.after))
+        return self.before.numeric and self.after.numeric and any(map(is_float, self))
 
 
 class Sides:
@@ -45,7 +54,7 @@ class Sides:
     def _renamed(self, query: str, columns: list[Column]) -> str:
         values = [quote_identifier(column.name) for column in columns]
         listed = [
-            f"cast({value} as varchar) as {name}" if pair.as_text else f"{value} as {name}"
+            f"cast({value} as {pair.common_type}) as {name}" if pair.common_type else f"{value} as {name}"
             for value, pair, name in zip(values, self.pairs, self.names, strict=True)
         ]
         return f"select {', '.join([*listed, '1 as present'])} from (\n{query}\n) as side"
@@ -121,10 +130,6 @@ diff_counted as (select {columns}, sum(is_old) as olds, sum(1 - is_old) as news
   from diff_stacked group by {columns}),
 diff_classified as (select *, case when news > olds then 'added' else 'removed' end as kind
   from diff_counted)"""
-
-
-_KINDS = ("added", "removed", "changed")
-_LINES = ",\n    "
 
 
 def _differs(pair: Pair, old: str, new: str) -> str:
