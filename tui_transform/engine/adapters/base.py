@@ -32,6 +32,7 @@ class Adapter(ABC):
     embedded = False  # it runs in this process
     locks_out_others = False  # while connected, no other process can use the warehouse
     keeps_query_log = False  # if so, each statement says which node sent it, in a comment at its end
+    seeds_hold_amounts = True  # dbt loads `$5` and `5%` as 5 here, and models rely on that
     database: str
     schema: str
 

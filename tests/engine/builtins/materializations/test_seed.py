@@ -127,3 +127,10 @@ def test_a_custom_materialization_gets_an_agate_table(project):
     )
     assert "4.50 date" in project.run("seed").text
     assert project.query("from stock") == [("01", 1.5, date(2024, 1, 2))]
+
+
+@pytest.mark.parametrize(("fast", "row"), [(True, ("$1,200", "5%")), (False, (1200, 5))])
+def test_amounts_are_numbers_where_dbt_can_load_them(project, fast, row):
+    config = f"seeds: [{{name: goals, config: {{fast: {fast}}}}}]"
+    project.write({"seeds/goals.csv": 'goal,share\n"$1,200",5%\n', "seeds/s.yml": config}).run("seed")
+    assert project.query("from goals") == [row]

@@ -15,11 +15,14 @@ from tui_transform.engine.core.errors import TransformError
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("seeds") / "stock.csv"
 
-    def read(content, delimiter=None, **column_types):
+    def read(content, delimiter=None, amounts=False, **column_types):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_seed_file(path, "seeds/stock.csv", delimiter, column_types)
+        return read_seed_file(path, "seeds/stock.csv", delimiter, column_types, amounts=amounts)
 
     return read
+
+
+EXPORTED_DOUBLES = [f"{number / 10:.17g}" for number in range(1, 100)]
 
 
 def one_column(values, delimiter=","):
@@ -47,7 +50,14 @@ def one_column(values, delimiter=","):
         (["1\u00a0200", "3"], Kind.INTEGER, ["1200", "3"]),
         (["555 123 456"], Kind.TEXT, None),
         (["00501", "12134"], Kind.TEXT, None),
-        (["-01.5"], Kind.TEXT, None),
+        (["038.9", "250.0"], Kind.TEXT, None),
+        (["-0300", "+0100"], Kind.TEXT, None),
+        (["-073.84", "+40.7"], Kind.DOUBLE, None),
+        (["1,250", "12", "38,148"], Kind.INTEGER, ["1250", "12", "38148"]),
+        (EXPORTED_DOUBLES, Kind.DOUBLE, None),
+        (["0.10000000000000001"], Kind.DECIMAL, None),
+        ([*EXPORTED_DOUBLES, "1.00000000000000001"], Kind.DECIMAL, None),
+        (["$5", "$6"], Kind.TEXT, None),
         (["+4915112345678"], Kind.TEXT, None),
         (["2024_01"], Kind.TEXT, None),
         (["$5", "5%"], Kind.TEXT, None),
@@ -69,6 +79,29 @@ def one_column(values, delimiter=","):
 )
 def test_types_keep_every_value(read, values, kind, loaded):
     column = read(one_column(values)).columns[1]
+    assert (column.kind, column.values) == (kind, loaded or values)
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "loaded"),
+    [
+        (
+            ["$1,570,000.00", "$1,200", "-$3", "$-4", "0"],
+            Kind.INTEGER,
+            ["1570000.00", "1200", "-3", "-4", "0"],
+        ),
+        (["10.5%", "7 %", ""], Kind.DOUBLE, ["10.5", "7", None]),
+        (["5 €", "€6"], Kind.INTEGER, ["5", "6"]),
+        (["$5", "£5"], Kind.TEXT, None),
+        (["5%", "0.05"], Kind.TEXT, None),
+        (["1,250 €"], Kind.TEXT, None),
+        (["$1,50"], Kind.TEXT, None),
+        (["$007"], Kind.TEXT, None),
+        (["$", "$$"], Kind.TEXT, None),
+    ],
+)
+def test_amounts_are_numbers_if_they_share_one_unit(read, values, kind, loaded):
+    column = read(one_column(values), amounts=True).columns[1]
     assert (column.kind, column.values) == (kind, loaded or values)
 
 
@@ -112,6 +145,7 @@ def test_files_as_spreadsheets_save_them_read_like_the_clean_one(read, content):
         ("Item,,Stock\nsku,name,qty\nA,Tea,1\n", 1, "title or the header"),
         ("sku;price, net\nA;1,5\n", 1, "commas or by semicolons"),
         ('sku,qty\nA,7\nB,"1,234"\n', 3, "could be 1234 or 1.234"),
+        ('sku,qty\nA,"7,000"\nB,"1,230"\n', 2, "could be 7000 or 7.000"),
         ("sku;qty\nA;1.234\n", 2, "could be 1.234 or 1234"),
         ('sku,sizes\nA,"1,5"\n', 2, "could be 1.5 or the text '1,5'"),
         ("sku\nA\nCaf\xe9\n".encode("latin-1"), 3, "UTF-8"),
@@ -165,6 +199,7 @@ def test_no_row_is_dropped(read):
 def test_headers_are_kept_and_made_distinct(read):
     assert read("2023,2024\n1,2\n").column_names == ["2023", "2024"]
     assert read(",a,id,id\n1,2,3,4\n").column_names == ["a", "a_2", "id", "id_2"]
+    assert read("code,code\nA,Apple\nB,Bean\n").column_names == ["code", "code_2"]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -46,6 +46,7 @@ class DuckDBAdapter(Adapter):
     default_quoting = Policy()
     column_class = DuckDBColumn
     embedded = True
+    seeds_hold_amounts = False
     transactional_ddl = True
     constraints: ClassVar[Mapping[str, bool]] = dict.fromkeys(
         ("check", "not_null", "unique", "primary_key", "foreign_key"), True

@@ -41,7 +41,10 @@ def read_seed(scope: NodeScope) -> SeedTable:
     declared, delimiter = _declared_types(scope.config), scope.config.get("delimiter", ",")
     configured = delimiter != "," or "delimiter" in node.unrendered_config
     path = Path(node.root_path or scope.runtime.project.root, node.original_file_path)
-    table = read_seed_file(path, scope.location.path, delimiter if configured else None, declared)
+    amounts = scope.runtime.adapter.seeds_hold_amounts or not scope.config.get("fast", True)
+    table = read_seed_file(
+        path, scope.location.path, delimiter if configured else None, declared, amounts=amounts
+    )
     if unknown := [str(name) for name in declared if name not in table.column_names]:
         scope.warn(f"{scope.location}: column_types names columns that the file lacks: {', '.join(unknown)}.")
     if table.title_rows:

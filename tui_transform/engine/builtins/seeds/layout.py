@@ -105,7 +105,7 @@ def _may_be_a_title(rows: list[Row]) -> bool:
     names = {cell for cell in rows[0] if cell.strip()}
     if len(names) == len(rows[0]):
         return False
-    if len(names) == 1 and rows[0][0].strip():
+    if _filled(rows[0]) == 1 and rows[0][0].strip():
         return any(map(_is_header, rows[1:]))
     return (
         len(rows) > 2 and len(rows[1]) == len(rows[0]) and _is_header(rows[1]) and _has_data_column(rows[2:])

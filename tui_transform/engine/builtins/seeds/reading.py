@@ -12,10 +12,12 @@ from tui_transform.engine.builtins.seeds.layout import Sheet, open_sheet
 from tui_transform.engine.builtins.seeds.moments import local_readings, moment_kind
 from tui_transform.engine.builtins.seeds.numbers import (
     Notation,
+    groups_thousands,
     has_local_marks,
     in_full,
     notations,
     number_kind,
+    without_unit,
 )
 from tui_transform.engine.builtins.seeds.table import Kind, SeedColumn, SeedTable
 from tui_transform.engine.core.errors import Location, TransformError
@@ -33,13 +35,15 @@ _FRACTION_TYPE = re.compile(r"\s*(dec|num|float|double|real)", re.IGNORECASE)
 _MOMENT_TYPE = re.compile(r"\s*(date|timestamp)", re.IGNORECASE)
 
 
-def read_seed_file(path: Path, shown_as: str, delimiter: Any, column_types: Mapping[str, str]) -> SeedTable:
-    """`delimiter` is None unless the project has configured one."""
+def read_seed_file(
+    path: Path, shown_as: str, delimiter: Any, column_types: Mapping[str, str], *, amounts: bool = False
+) -> SeedTable:
+    """`delimiter` is None unless the project has configured one. With `amounts`, `$5` is a number."""
     usable = isinstance(delimiter, str) and len(delimiter) == 1 and delimiter not in '"\r\n'
     if delimiter is not None and not usable:
         raise TransformError(f"A seed's delimiter must be one character, not {delimiter!r}.")
     sheet = open_sheet(read_source(path, shown_as, limit=MAX_SEED_BYTES, newline=""), shown_as, delimiter)
-    return _Typist(sheet, column_types, delimiter is not None).table()
+    return _Typist(sheet, column_types, delimiter is not None, amounts).table()
 
 
 @dataclass
@@ -75,8 +79,10 @@ class _Cells:
 
 
 class _Typist:
-    def __init__(self, sheet: Sheet, column_types: Mapping[str, str], delimiter_is_configured: bool) -> None:
-        self._sheet, self._declared = sheet, column_types
+    def __init__(
+        self, sheet: Sheet, column_types: Mapping[str, str], delimiter_is_configured: bool, amounts: bool
+    ) -> None:
+        self._sheet, self._declared, self._amounts = sheet, column_types, amounts
         self._columns = [_Cells(name, at, cells) for at, (name, cells) in enumerate(sheet.columns().items())]
         self._maybe_european = sheet.delimiter == ";" and not delimiter_is_configured
 
@@ -115,6 +121,8 @@ class _Typist:
             return column.as_kind(*moment)
         if all(value.lower() in ("true", "false") for value in values):
             return column.as_kind(Kind.BOOLEAN, {})
+        if self._amounts and (bare := without_unit(values)) and (number := number_kind(bare.values())):
+            return column.as_kind(number[0], bare, number[1])
         return column.as_text()
 
     def _as_declared(self, column: _Cells, data_type: str) -> SeedColumn:
@@ -136,6 +144,8 @@ class _Typist:
                 return {}
         elif len(possible) == 2 and len(self._proven_notations) == 1:
             possible = list(self._proven_notations)
+        elif len(possible) == 2 and self._sheet.delimiter == "," and groups_thousands(values):
+            possible = [Notation.POINT]
         readings = [notation.respell(values) for notation in possible]
         if len(readings) == 2:
             readings = readings[:1] if readings[0] == readings[1] else self._suiting(readings, data_type)
