@@ -158,3 +158,8 @@ def test_a_folder_that_cannot_be_deleted_is_named(project, monkeypatch):
 def test_diff_suggests_a_name(project):
     project.write({"models/orders.sql": "select 1"})
     assert "Did you mean 'orders'?" in project.cli("diff -s ordres", exit_code=2)
+
+
+def test_a_table_that_was_left_alone_is_not_shown_as_built(project):
+    project.write({"models/a.sql": "{{ config(materialized='incremental') }} select 1 as n"}).run()
+    assert "UNCHANGED: --empty never writes" in project.cli("run --empty")

@@ -93,3 +93,11 @@ def test_other_unknown_and_repeated_keys_only_warn(project):
         "parse",
         warn_error_options={"silence": ["CustomKeyInObjectDeprecation", "DuplicateYAMLKeysDeprecation"]},
     ).text
+
+
+@pytest.mark.parametrize(("arguments", "warns"), [("", False), ("'> 0'", True)])
+def test_arguments_that_are_no_mapping_are_left_out(project, arguments, warns):
+    entry = f"{{name: a, columns: [{{name: id, data_tests: [unique: {{arguments: {arguments}}}]}}]}}"
+    run = project.write({"models/a.sql": "select 1 as id", "models/p.yml": f"models: [{entry}]"}).run()
+    assert run.statuses["unique_a_id"] == "pass"
+    assert ("p.yml:1: `arguments` must be a mapping" in run.text) == warns

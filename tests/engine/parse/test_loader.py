@@ -1,5 +1,6 @@
 import os
 import random
+from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
@@ -212,3 +213,10 @@ def test_other_vars_are_another_parse(project):
     project.write({"models/a.sql": "{{ config(alias=var('name')) }} select 1"})
     for name in ("one", "two"):
         assert project.workspace(vars={"name": name}).manifest.nodes["model.shop.a"].alias == name
+
+
+def test_a_deprecation_date_passes_without_an_edit(project, monkeypatch):
+    properties = "models: [{name: a, deprecation_date: 2200-01-01}]"
+    assert not project.write({"models/a.sql": "select 1", "models/p.yml": properties}).run("parse").text
+    monkeypatch.setattr("time.time", lambda: datetime(2200, 1, 3, tzinfo=UTC).timestamp())
+    assert "has passed its deprecation date" in project.run("parse").text

@@ -182,5 +182,6 @@ def _detail(result: NodeResult) -> str:
     took = seconds(result.execution_time)
     if result.failures and not result.problem:
         return f"{result.failures} failing, {took}"
-    is_count = result.status is Status.SUCCESS and result.adapter_response.get("rows_affected") is not None
-    return f"{result.message}, {took}" if is_count else took
+    is_count = result.adapter_response.get("rows_affected") is not None
+    is_news = is_count or (result.message or "").startswith("UNCHANGED")
+    return f"{result.message}, {took}" if is_news and result.status is Status.SUCCESS else took

@@ -43,6 +43,7 @@ class Parsed(Struct):
     manifest: Manifest
     property_layers: dict[str, Layer]
     volatile: set[str]
+    expires: float  # the time at which the next model passes its deprecation date
 
 
 def digest(value: object) -> str:

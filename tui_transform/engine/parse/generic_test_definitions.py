@@ -31,10 +31,13 @@ def read_definition(file: PropertyFile, item: Any, holder: Json, key: str, colum
     given.pop("config", None)
     name, description = given.pop("name", None), given.pop("description", None)
     given |= about_column  # which only a `column_name` under `arguments` outranks
-    if isinstance(given.get("arguments"), dict):
-        given |= given.pop("arguments")
+    if isinstance(arguments := given.pop("arguments", None), dict):
+        given |= arguments
         config |= file.mapping(given, "config")
         given.pop("config", None)
+    elif arguments is not None:
+        text = "`arguments` must be a mapping of names to values, and is ignored."
+        file.state.warn(text, "CustomKeyInObjectDeprecation", file.location(item))
     for setting in [setting for setting in given if setting in _CONFIG_KEYS]:
         if (value := given.pop(setting)) and setting in config:
             raise file.error(f"This test sets `{setting}` both under `config` and beside it.", item)

@@ -126,7 +126,9 @@ class ManifestLoader:
         if state.namer.has_read_command():  # any node may be named differently by the next one
             project.read_command()
         environment = environment_digests(project, project.environment.read)
-        parsed = Parsed(self._settings, environment, files, manifest, state.property_layers, state.volatile)
+        parsed = Parsed(
+            self._settings, environment, files, manifest, state.property_layers, state.volatile, state.expires
+        )
         self._save(parsed)
         return parsed
 
@@ -138,6 +140,7 @@ class ManifestLoader:
         """The old parse with its edited models parsed again, or None if anything else has changed."""
         if (
             old.settings != self._settings
+            or old.expires <= time.time()
             or old.environment != environment_digests(self._project, old.environment)
             or old.files.keys() != self._files.keys()
         ):

@@ -1,8 +1,9 @@
 """What can be worked out, or found wanting, only once every node is known."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
 from tui_transform.engine.builtins.other_names import MissingMacro
 from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
@@ -78,10 +79,12 @@ def _check_groups(state: ParseState) -> None:
 
 def _warn_of_deprecated_models(state: ParseState, models: list[Model]) -> None:
     for model in models:
-        if model.deprecation_date and datetime.fromisoformat(model.deprecation_date) < datetime.now(UTC):
-            text = (
-                f"The model '{model.label}' has passed its deprecation date, {model.deprecation_date[:10]}."
-            )
+        if not (date := model.deprecation_date):
+            continue
+        if (moment := datetime.fromisoformat(date).timestamp()) > time.time():
+            state.expires = min(state.expires, moment)
+        else:
+            text = f"The model '{model.label}' has passed its deprecation date, {date[:10]}."
             state.warn(text, "DeprecatedModel", state.manifest.location(model))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from math import inf
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import Location, TransformError
@@ -29,6 +30,7 @@ class ParseState:
         self.property_layers: dict[str, Layer] = {}  # by node, so that one file can be parsed again alone
         self.checked_config: Json | None = None
         self.volatile: set[str] = set()  # the nodes whose parse looked at the command
+        self.expires = inf
 
     @cached_property
     def namer(self) -> Namer:
