@@ -143,6 +143,8 @@ def test_downstream_models_and_columns(project):
             "models/child.sql": "select id, upper(v) as loud from {{ ref('m') }}",
             "models/grandchild.sql": "select * from {{ ref('child') }}",
             "models/other.sql": "select id from {{ ref('m') }} where v > ''",
+            "models/odd.sql": "select max(columns(*)) from {{ ref('m') }}",
+            "models/below_odd.sql": "select o.v, c.loud from {{ ref('odd') }} o, {{ ref('child') }} c",
         }
     )
     found = diff(project, values((1, "a")), values((1, "b")))
@@ -150,7 +152,11 @@ def test_downstream_models_and_columns(project):
         "child": ["loud"],
         "grandchild": ["loud"],
         "other": [],
+        "odd": None,
+        "below_odd": None,
     }
+    without_key = ask(project.write({"models/m.yml": ""}), DiffNode, "m")
+    assert [one.columns for one in without_key.downstream] == [None] * 5
 
 
 def test_a_damaged_catalog_does_not_lose_the_diff(project):
@@ -159,13 +165,23 @@ def test_a_damaged_catalog_does_not_lose_the_diff(project):
     assert (found.changed, [one.label for one in found.downstream]) == (1, ["child"])
 
 
-@pytest.mark.parametrize("prod", [{"schema": "prod"}, {"path": "prod.duckdb"}, {"path": "other/db.duckdb"}])
-def test_against_another_target(project, prod):
+def build_in_prod(project, prod):
     dev = {"type": "duckdb", "path": "db.duckdb", "config_options": NO_DOWNLOADS}
     profile = {"shop": {"target": "dev", "outputs": {"dev": dev, "prod": dev | prod}}}
-    project.configure({"models": {"+materialized": "table"}})
     project.write({"profiles.yml": yaml.safe_dump(profile), "models/m.sql": values((1, "old"))})
     project.run(target="prod")
+
+
+def test_a_view_in_a_database_of_the_same_name_is_refused(project):
+    build_in_prod(project, {"path": "other/db.duckdb"})
+    with pytest.raises(TransformError, match="views cannot be compared"):
+        ask(project, DiffNode, "m", against="prod")
+
+
+@pytest.mark.parametrize("prod", [{"schema": "prod"}, {"path": "prod.duckdb"}, {"path": "other/db.duckdb"}])
+def test_against_another_target(project, prod):
+    project.configure({"models": {"+materialized": "table"}})
+    build_in_prod(project, prod)
     found = diff(project, values((1, "new")), values((1, "new")), against="prod")
     assert found.samples == [SampleRow("changed", ["1", "old"], ["1", "new"], ("v",))]
 

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from tui_transform.engine.insight.columns.lineage import ColumnLineage
+from tui_transform.engine.insight.columns.origins import ColumnId
 
 SOURCES = """
     sources:
@@ -162,6 +163,21 @@ def test_a_macro_that_lists_a_parents_columns_is_answered_offline(project):
     assert shop.columns("model.shop.listed") == ["currency"]
 
 
+def test_on_snowflake_such_a_macro_sees_capitals(project):
+    output = {
+        "type": "snowflake",
+        "account": "a",
+        "host": "127.0.0.1",
+        "user": "u",
+        "database": "d",
+        "schema": "s",
+    }
+    profile = json.dumps({"shop": {"target": "dev", "outputs": {"dev": output}}})
+    macro = LISTING.replace("CONDITION", "column.name != 'RATE'")
+    shop = lineage(project, LISTED | {"macros/listed.sql": macro, "profiles.yml": profile})
+    assert shop.columns("model.shop.listed") == ["CURRENCY"]
+
+
 def test_a_macro_that_needs_types_is_read_as_last_compiled_until_the_model_is_edited(project):
     files = LISTED | {"macros/listed.sql": LISTING.replace("CONDITION", "column.is_string()")}
     assert lineage(project, files).columns("model.shop.listed") is None
@@ -169,6 +185,19 @@ def test_a_macro_that_needs_types_is_read_as_last_compiled_until_the_model_is_ed
     assert ColumnLineage(project.workspace()).columns("model.shop.listed") == ["currency"]
     os.utime(project.root / "target/compiled/shop/models/listed.sql", (0, 0))
     assert ColumnLineage(project.workspace()).columns("model.shop.listed") is None
+
+
+def test_an_incremental_model_is_read_as_first_built_and_does_not_feed_itself(project):
+    sql = """{{ config(materialized='incremental') }}
+        select {{ 'latest' if is_incremental() else 'euros' }} as v from {{ ref('totals') }}
+        union all select v from {{ this }}"""
+    shop = lineage(project, {"models/m.sql": sql})
+    assert told(shop.edges_into(ColumnId("model.shop.m", "v"))) == ["totals.euros copied m.v"]
+
+
+def test_a_column_that_only_may_be_the_origin_is_followed_no_further(project):
+    shop = lineage(project, {"models/m.sql": "select t.v from {{ ref('totals') }}, some_macro(euros) t"})
+    assert told(shop.upstream("model.shop.m", "v")) == ["? unknown m.v", "totals.euros unknown m.v"]
 
 
 def test_templates_see_a_build(project):

@@ -104,6 +104,8 @@ PARTLY_KNOWN = {
     "select (select max(z) from b).abs() as m": "m=?",
     "select date_trunc('isoyear', v) as t, timestampadd(second, 1, w) as u from p": "t=~p.v u=~p.w",
     "select t.v from a, some_macro(x) t": "v=?,?a.x",
+    "select *, 1 as n from p union all select x, y from a": "... n=?",
+    "select n from (select *, v as n from p union all select x, y from a)": "n=?,p.v",
     "select v from select": "v=?",
 }
 

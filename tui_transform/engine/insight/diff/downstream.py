@@ -1,7 +1,9 @@
 """The models and columns that a difference reaches."""
 
+from collections.abc import Sequence
+
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.core.nodes import Exposure, Model, Snapshot
+from tui_transform.engine.core.nodes import Exposure, Model, Node, Snapshot
 from tui_transform.engine.insight.columns.lineage import ANY_COLUMN, ColumnLineage
 from tui_transform.engine.insight.queries import Affected, Diff
 from tui_transform.engine.workspace import Workspace
@@ -18,37 +20,30 @@ def affected_by(workspace: Workspace, model: Model, diff: Diff) -> list[Affected
     below = graph.descendants([model.unique_id])
     affected = [nodes[key] for key in graph.topological() if key in below]
     affected = [node for node in affected if isinstance(node, Model | Snapshot | Exposure)]
-    changed = {*diff.changed_cells, *(change.name for change in diff.schema_changes)}
     # Without a key, there is no telling which columns made rows differ.
-    traceable = (diff.key or not (diff.added or diff.removed)) and len(affected) <= MAX_TRACED_NODES
-    untraced = [Affected(node.unique_id, node.label, None) for node in affected]
-    if not traceable or not diff.built:
-        return untraced
-    try:
-        fed, unknown = _fed_columns(workspace, model, changed)
-    except TransformError as error:  # such as a damaged catalog.json, which is no reason to lose the diff
-        diff.notes.append(f"Columns could not be traced downstream. {error.message}")
-        return untraced
-    found = []
-    for node in affected:
-        if not unknown.isdisjoint(node.parents):
-            unknown.add(node.unique_id)
-        columns = sorted(fed.get(node.unique_id, ()))
-        found.append(
-            Affected(node.unique_id, node.label, columns or (None if node.unique_id in unknown else []))
-        )
-    return found
+    traceable = diff.built and (diff.key or not (diff.added or diff.removed))
+    columns: dict[str, list[str]] = {}
+    if traceable and len(affected) <= MAX_TRACED_NODES:
+        changed = {*diff.changed_cells, *(change.name for change in diff.schema_changes)}
+        try:
+            columns = _fed_columns(workspace, model, changed, affected)
+        except TransformError as error:  # such as a damaged catalog.json, which is no reason to lose the diff
+            diff.notes.append(f"Columns could not be traced downstream. {error.message}")
+    return [Affected(node.unique_id, node.label, columns.get(node.unique_id)) for node in affected]
 
 
 def _fed_columns(
-    workspace: Workspace, model: Model, changed: set[str]
-) -> tuple[dict[str, set[str]], set[str]]:
-    """By node, and the nodes in which the trail is lost."""
-    lineage, fed, unknown = ColumnLineage(workspace), dict[str, set[str]](), set[str]()
-    for name in changed:
-        for edge in lineage.downstream(model.unique_id, name):
-            if edge.kind == "unknown":
-                unknown.add(edge.target.unique_id)
-            if edge.target.name != ANY_COLUMN:
-                fed.setdefault(edge.target.unique_id, set()).add(edge.target.name)
-    return fed, unknown
+    workspace: Workspace, model: Model, changed: set[str], affected: Sequence[Node]
+) -> dict[str, list[str]]:
+    """By node, without the nodes in which any column may be fed. `affected` has parents first."""
+    lineage = ColumnLineage(workspace)
+    edges = [edge for name in changed for edge in lineage.downstream(model.unique_id, name)]
+    fed: dict[str, set[str]] = {node.unique_id: set() for node in affected}
+    for edge in edges:
+        fed.setdefault(edge.target.unique_id, set()).add(edge.target.name)
+    lost = {edge.target.unique_id for edge in edges if edge.kind == "unknown"}  # the trail ends in these
+    for node in affected:
+        if not lost.isdisjoint(node.parents):
+            lost.add(node.unique_id)
+            fed[node.unique_id].add(ANY_COLUMN)
+    return {unique_id: sorted(names) for unique_id, names in fed.items() if ANY_COLUMN not in names}
