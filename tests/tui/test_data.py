@@ -1,6 +1,6 @@
 import os
 
-from tests.tui.driver import edit, opened
+from tests.tui.driver import NARROW, edit, opened
 
 
 async def test_previewing_sorting_copying_and_reading_a_row(shop):
@@ -55,12 +55,13 @@ async def test_a_slow_preview_is_cancelled_and_a_wrong_one_is_explained(project)
         assert "Database Error in models/b.sql:2" in screen.pane("results")
 
 
-async def test_wide_letters_in_a_column_name_are_not_cut(project):
-    project.write({"models/wide.sql": "select 1 as 顧客番号, 2 as id"})
-    async with opened(project) as screen:
+async def test_a_number_cut_by_the_edge_is_marked_and_the_whole_row_cuts_nothing(project):
+    project.write({"models/wide.sql": "select repeat('x', 40) as text, 1234567890123456 as 顧客番号"})
+    async with opened(project, NARROW) as screen:
         await screen.press("p")
+        assert "123456789›│" in screen.pane("results")
         await screen.press("enter")
-        assert "顧客番号  integer  1" in screen.pane("dialog")
+        assert "顧客番号  bigint   1234567890123456" in screen.pane("dialog")
 
 
 async def test_markup_and_escape_sequences_stay_text(project):

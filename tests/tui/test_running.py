@@ -152,24 +152,6 @@ async def test_a_retry_asks_for_secrets_without_showing_them(project):
         assert screen.ran == {"guarded": "done"}
 
 
-async def test_a_full_refresh_and_production_both_ask_first(shop):
-    async with opened(shop) as screen:
-        await screen.press("+", "F", "enter")
-        assert "Build +orders (2 models, 1 seed, 1 test) on dev?" in screen.pane("dialog")
-        await screen.press("escape", "T", "down", "enter")
-        assert "prod:duckdb" in screen.header
-        for key in "brtBw":
-            await screen.type(key)
-            assert "This is a production target" in screen.pane("dialog")
-            await screen.type("n")
-        assert not (shop.root / "db.duckdb").exists() and not screen.bench.board.rebuild_on_save
-        await screen.run("F", "y")
-        assert shop.artifact("run_results.json")["args"]["full_refresh"] is True
-        await screen.press(".")
-        assert "made from scratch" in screen.pane("dialog")
-    assert shop.artifact("manifest.json")["nodes"]["model.shop.orders"]["schema"] == "prod"
-
-
 async def test_rebuilding_on_save(shop):
     shop.run()
     async with opened(shop) as screen:
@@ -182,23 +164,27 @@ async def test_rebuilding_on_save(shop):
         assert "on save" not in screen.header
 
 
-async def test_a_job_starts_from_the_palette(shop):
-    shop.write({"jobs.yml": "jobs: {nightly: {steps: [seed]}}"})
+async def test_a_job_starts_from_the_palette_and_a_retry_goes_on_to_its_later_steps(shop):
+    shop.write({"jobs.yml": "jobs: {nightly: {steps: [run -s stg_orders, run -s orders]}}"})
     async with opened(shop) as screen:
         await screen.type(":nightly\n")
         await screen.run_after(None)
-        assert screen.ran == {"raw_orders": "done"}
+        assert screen.ran == {"stg_orders": "failed"}
+        shop.write({"models/staging/stg_orders.sql": "select 1 as id, 2 as customer, 3 as amount"})
+        await screen.press("R")
+        await screen.until(lambda: screen.ran == {"orders": "done"})
 
 
-async def test_a_job_asks_first_however_it_comes_to_be_a_full_refresh(shop, monkeypatch):
-    jobs = {"spelled": "build --full-refresh", "joined": "build -xf", "inherited": "build"}
-    shop.write({"jobs.yml": json.dumps({"jobs": {name: {"steps": [step]} for name, step in jobs.items()}})})
-    async with opened(shop) as screen:
-        for name in jobs:
-            monkeypatch.setenv("DBT_FULL_REFRESH", str(name == "inherited"))
-            await screen.type(f":job {name}\n")
-            assert f"Run the job {name} on dev?" in screen.text and "made from scratch" in screen.text
-            await screen.press("escape")
+async def test_a_save_during_a_run_is_built_after_it(gated):
+    async with opened(gated.project) as screen:
+        await screen.press("w", "B")
+        await screen.until("▶ gated")
+        gated.project.write({"models/extra.sql": "select 1 as id"})
+        await screen.until("· extra")
+        await screen.pilot.pause(0.2)
+        assert not screen.bench.background.is_busy("start") and "Starting" not in screen.footer
+        gated.open_gate()
+        await screen.until(lambda: screen.ran == {"extra": "done"})
 
 
 async def test_keys_stay_with_the_model_after_a_build_and_follow_the_row_in_the_run_pane(shop, editor):

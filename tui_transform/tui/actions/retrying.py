@@ -26,7 +26,7 @@ class Retrying(Actions):
             raise Unavailable("Nothing is left to retry. The . key repeats the last command.")
         plan = replace(plan, request=self._with_fixes(plan.request))
         words = f"Retry the {plan.resumes.removesuffix(f' on {plan.options.target}')}"
-        self.bench.running.confirm(words, lambda: self._start(plan, {}), plan.request.full_refresh)
+        self.bench.running.confirm(words, lambda: self._start(plan, {}), plan.refreshes_in_full)
 
     def _with_fixes(self, request: RunRequest) -> RunRequest:
         """A retry of `test` builds no model, and a full refresh reaches only the nodes agreed to."""
@@ -41,7 +41,7 @@ class Retrying(Actions):
     def _start(self, plan: RetryPlan, secrets: dict[str, str]) -> None:
         name = next((name for name in plan.masked if name not in secrets), None)
         if name is None:
-            self.bench.running.start(*plan.completed(secrets))
+            self.bench.running.start_retry(plan, secrets)
         else:
             advice = f"The last run had a secret, {name}, which was not stored."
             prompt = Prompt(

@@ -1,7 +1,5 @@
 """Starting and stopping runs."""
 
-import os
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -10,6 +8,7 @@ from msgspec.structs import replace
 from tui_transform.engine.core.phrases import count
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.engine.worker.jobs import Job
+from tui_transform.engine.worker.retry import RetryPlan
 from tui_transform.tui.actions.base import Actions
 from tui_transform.tui.dialogs.question import Question, Reply
 from tui_transform.tui.model.catalog import is_production
@@ -23,8 +22,6 @@ _PRODUCTION = "This is a production target."
 _FULL_REFRESH = (
     "Incremental models and seeds are made from scratch: rows that their sources no longer hold are lost."
 )
-_FULL_REFRESH_FLAG = re.compile(r"--full-refresh|-[a-z]*f")  # short flags can be joined, as in -xf
-_FULL_REFRESH_VARIABLES = ("DBT_FULL_REFRESH", "DBT_ENGINE_FULL_REFRESH")
 
 
 class Running(Actions):
@@ -108,6 +105,10 @@ class Running(Actions):
         client = self.bench.watching.client
         self._launch(lambda: client.start_run(options, request))
 
+    def start_retry(self, plan: RetryPlan, secrets: dict[str, str]) -> None:
+        client = self.bench.watching.client
+        self._launch(lambda: client.start_retry(plan, secrets))
+
     def start_job(self, job: Job) -> None:
         self.check_ready()
         client, options = self.bench.watching.client, self.bench.loading.options
@@ -115,7 +116,7 @@ class Running(Actions):
         def go() -> None:
             self._launch(lambda: client.start_job(options, job.name))
 
-        self.confirm(f"Run the job {job.name}", go, _may_refresh_fully(job), job.target)
+        self.confirm(f"Run the job {job.name}", go, job.refreshes_in_full(), job.target)
 
     def _launch(self, start: Callable[[], str]) -> None:
         self.board.say("Starting…", "muted")
@@ -143,10 +144,3 @@ class Running(Actions):
             self.board.say("Cancelling…", "warning")
         else:
             raise Unavailable("Nothing is running. q quits.")
-
-
-def _may_refresh_fully(job: Job) -> bool:
-    """A job's steps are command lines, which also take their flags from the environment."""
-    flagged = any(_FULL_REFRESH_FLAG.match(word) for step in job.steps for word in step)
-    settings = (os.environ.get(name, "").lower() for name in _FULL_REFRESH_VARIABLES)
-    return flagged or any(setting not in ("", "0", "false") for setting in settings)

@@ -163,8 +163,10 @@ class Outline:
 
 def tested_node(test: DataTest | UnitTest) -> str | None:
     """The node that a test is about. A singular test of several nodes is about none in particular."""
-    if isinstance(test, DataTest) and not test.test_metadata and len(test.parents) != 1:
-        return None
-    if isinstance(test, DataTest) and test.attached_node:
-        return test.attached_node
-    return next(reversed(test.parents), None)
+    if isinstance(test, UnitTest):
+        return next(iter(test.parents), None)
+    if not test.test_metadata:
+        return test.parents[0] if len(test.parents) == 1 else None
+    # A source's test is attached to nothing, and names its own table after any other source.
+    sources = (parent for parent in reversed(test.parents) if parent.startswith("source."))
+    return test.attached_node or next(sources, None)

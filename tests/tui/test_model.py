@@ -1,0 +1,91 @@
+"""What the screen works out from a project and its runs, without the screen."""
+
+import queue
+
+import pytest
+
+from tests.tui.driver import edit
+from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.events import NodeFinished, NodeResult, Status
+from tui_transform.tui.look import State
+from tui_transform.tui.model.board import Board
+from tui_transform.tui.model.edits import edited_nodes
+from tui_transform.tui.model.run_log import RunLog
+from tui_transform.tui.model.selection import Selection
+from tui_transform.tui.services.background import Background
+from tui_transform.tui.services.files import text_to_show
+from tui_transform.tui.services.reader import ProjectReader
+
+ORDERS = "model.shop.orders"
+
+
+def read(project):
+    return ProjectReader(project.options()).load()
+
+
+def finish(board, unique_id, status, problem=None):
+    board.outcomes.begin(RunLog("1", "build"))
+    board.outcomes.run.apply(NodeFinished(NodeResult(unique_id=unique_id, status=status, problem=problem)))
+    board.spread_trouble()
+
+
+def test_a_failed_test_marks_its_model_and_folder_until_it_passes(shop):
+    board = Board(read(shop))
+    (test,) = board.catalog.tests_of(ORDERS)
+    finish(board, test, Status.FAIL)
+    finish(board, ORDERS, Status.SUCCESS)
+    assert board.state(ORDERS) is board.state("folder/model/marts") is State.FAILED
+    finish(board, test, Status.PASS)
+    assert board.state(ORDERS) is State.DONE
+
+
+def test_an_error_from_a_run_lapses_when_the_code_is_edited(shop):
+    board, problem = Board(read(shop)), TransformError("No.", ErrorKind.DATABASE).problem()
+    board.baseline = board.catalog
+    finish(board, ORDERS, Status.ERROR, problem)
+    assert board.problem(ORDERS) is problem
+    edit(shop, "models/marts/orders.sql", "> 20", "> 2")
+    board.loaded = read(shop)
+    assert board.problem(ORDERS) is None
+
+
+def test_editing_a_macro_counts_for_the_models_that_reach_it_through_others(shop):
+    shop.write({"macros/factor.sql": "{% macro factor() %}2{% endmacro %}"})
+    edit(shop, "macros/doubled.sql", "* 2", "* {{ factor() }}")
+    before = read(shop)
+    edit(shop, "macros/factor.sql", "2", "30")
+    assert edited_nodes(before, read(shop)) == {ORDERS}
+
+
+def test_a_test_of_a_source_belongs_to_it_and_not_to_the_model_that_it_refers_to(shop):
+    test = "{relationships: {arguments: {to: \"ref('orders')\", field: id}}}"
+    table = f"{{name: bills, columns: [{{name: id, data_tests: [{test}]}}]}}"
+    shop.write({"models/erp.yml": f"sources: [{{name: erp, tables: [{table}]}}]"})
+    catalog = read(shop)
+    (test,) = catalog.tests_of("source.shop.erp.bills")
+    assert catalog.tested(test) == "source.shop.erp.bills"
+
+
+def test_marks_on_nodes_that_have_gone_select_nothing_and_not_everything(shop):
+    request = Selection(marks=frozenset({"model.shop.gone"})).request("build", read(shop), ORDERS)
+    assert not shop.workspace().select(request)
+
+
+@pytest.mark.parametrize("name", ["profiles.yml", ".env"])
+def test_files_with_passwords_are_not_shown(shop, name):
+    project = read(shop).project
+    shop.write({name: "# hunter2"})
+    assert "hunter2" not in text_to_show(project, name)
+
+
+def test_the_outcome_of_replaced_work_is_dropped():
+    posted, gate, outcomes = queue.Queue(), queue.Queue(), []
+    background = Background(posted.put, outcomes.append)
+    background.start("topic", gate.get, outcomes.append)
+    gate.put("old")
+    hand_over_old = posted.get()
+    background.start("topic", gate.get, outcomes.append)
+    hand_over_old()
+    gate.put("new")
+    posted.get()()
+    assert outcomes == ["new"]
