@@ -149,3 +149,10 @@ def test_a_run_that_has_saved_its_outcome_is_followed_until_it_lets_go(project, 
         assert not next(updates).last
     (ending,) = updates
     assert (ending.run.outcome, ending.events[-1].exit_code) == (Outcome.SUCCEEDED, 0)
+
+
+def test_hooks_have_the_main_lane(project, history):
+    record(project.configure({"on-run-start": "select 1"}))
+    run = history.find("last")
+    [hook] = Timeline(run, history.events(run)).threads["main"]
+    assert hook.result.unique_id.startswith("operation.")

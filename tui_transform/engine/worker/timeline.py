@@ -31,7 +31,7 @@ class Timeline:
         self.seconds = max((span.end for span in spans), default=0.0)
         threads = defaultdict(list)
         for span in spans:
-            threads[span.result.thread_id.removesuffix(" (worker)")].append(span)
+            threads[_lane_name(span.result)].append(span)
         self.threads = dict(sorted(threads.items(), key=lambda item: (len(item[0]), item[0])))
 
     def label(self, unique_id: str) -> str:
@@ -69,6 +69,15 @@ class Timeline:
 
     def busy_share(self, thread: str) -> float:
         return sum(span.end - span.start for span in self.threads[thread]) / (self.seconds or 1)
+
+
+def _lane_name(result: NodeResult) -> str:
+    """Hooks and operations run on the thread that started the run, whatever its process calls it."""
+    return (
+        "main"
+        if result.unique_id.startswith(("operation.", "macro."))
+        else result.thread_id.removesuffix(" (worker)")
+    )
 
 
 def _spans(results: list[NodeResult]) -> list[Span]:
