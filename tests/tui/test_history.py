@@ -1,7 +1,12 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.background import record
 from tests.tui.driver import NARROW, WIDE, opened
+from tui_transform.engine.worker.history import History
+from tui_transform.engine.worker.timeline import Timeline
+from tui_transform.tui.history.texts import timeline_lines
+from tui_transform.tui.paint.lines import text_of
 
 
 @pytest.fixture
@@ -57,3 +62,14 @@ async def test_an_empty_history_says_what_it_is_for(project):
     async with opened(project, NARROW) as screen:
         assert "Every build, run and test is recorded here" in await screen.after("H enter j ]")
         assert "Choose a node" in await screen.after("m")
+
+
+def test_a_slow_hook_does_not_shrink_the_bars_of_the_nodes(project):
+    project.configure({"on-run-start": "select 1"})
+    record(project.write({"models/only.sql": "select 1"}))
+    history = History(project.root)
+    run = next(history.runs())
+    timeline = Timeline(run, history.events(run))
+    for id, result in timeline.results.items():
+        timeline.results[id] = replace(result, execution_time=60 if id.startswith("operation.") else 1)
+    assert text_of(timeline_lines(timeline, 80)[-1]).endswith("1.00s " + "█" * 25)

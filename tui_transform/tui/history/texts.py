@@ -43,7 +43,8 @@ def _lanes(timeline: Timeline, width: int) -> Iterator[Line]:
 def _ranking(
     title: str, remark: str, results: list[NodeResult], timeline: Timeline, width: int
 ) -> list[Line]:
-    longest = max(result.execution_time for result in timeline.results.values()) or 1
+    listed = [*timeline.critical_path, *timeline.slowest(1)]  # both rankings share one scale
+    longest = max((result.execution_time for result in listed), default=0) or 1
     room = min(width // 2, 50)
     rows = [
         [
