@@ -24,6 +24,7 @@ from tui_transform.engine.run.preparation import hooks, prepare_schemas
 from tui_transform.engine.run.scheduler import Scheduler
 from tui_transform.engine.run.shared_scans import SharedScan, shared_scans
 from tui_transform.engine.run.steps import Work, is_ephemeral, run_hook, work_for
+from tui_transform.engine.run.unstated_order import UnstatedOrder
 
 _WRITING = frozenset({"build", "run", "test", "seed", "snapshot", "clone"})
 _UNKNOWN_SECONDS = 0.01
@@ -90,8 +91,12 @@ class Execution:
         if self._request.command in ("build", "test"):
             self._scans = shared_scans(self.runtime, self._nodes.values())
         firsts = {key: next(iter(scan.tests)) for key, scan in self._scans.items()}
-        follows = {key: first for key, first in firsts.items() if key != first}
-        Scheduler(waits, costs, self._perform, follows).run(self._threads(), self._tick)
+        follows = {key: [first] for key, first in firsts.items() if key != first}
+        unstated, threads = UnstatedOrder(waits, self._nodes), self._threads()
+        if self._writes:
+            for reader, writer in unstated.through_sources(self._graph, self.runtime.adapter):
+                follows.setdefault(reader, []).append(writer)
+        Scheduler(waits, costs, self._perform, follows, unstated.first(threads)).run(threads, self._tick)
 
     def _threads(self) -> int:
         """Rendering holds the GIL, so more threads help it only while they wait for a network."""

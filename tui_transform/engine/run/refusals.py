@@ -18,7 +18,7 @@ def refusals(graph: Graph, adapter: Adapter) -> Iterator[Problem]:
         route = " --> ".join(node.label for node in [*nodes, nodes[0]])
         yield _problem(graph, nodes[-1], f"Found a cycle: {route}", "Remove one of these refs.")
     yield from _with_working_names(graph)
-    for sharing in _on_one_relation(graph, adapter):
+    for sharing in on_one_relation(graph, adapter):
         writers = [node for node in sharing if isinstance(node, Buildable)]
         for node in writers[1:]:
             first = manifest.location(writers[0]).path
@@ -41,7 +41,7 @@ def _with_working_names(graph: Graph) -> Iterator[Problem]:
             yield _problem(graph, node, message, "Give it another name or alias.")
 
 
-def _on_one_relation(graph: Graph, adapter: Adapter) -> Iterator[list[Buildable | Source]]:
+def on_one_relation(graph: Graph, adapter: Adapter) -> Iterator[list[Buildable | Source]]:
     alike: defaultdict[str, list[Buildable | Source]] = defaultdict(list)
     for node in graph.manifest.nodes.values():  # a cheap first pass, since nearly all names differ
         if isinstance(node, (Buildable, Source)) and node.relation_name:

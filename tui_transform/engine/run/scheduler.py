@@ -2,7 +2,7 @@
 
 import heapq
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from tui_transform.engine.run.ordering import Prerequisites
 
@@ -18,20 +18,24 @@ class Scheduler:
         waits: Prerequisites,
         costs: Mapping[str, float],
         perform: Perform,
-        follows: Mapping[str, str] | None = None,
+        follows: Prerequisites | None = None,
+        first: Sequence[str] = (),
     ) -> None:
         """Only the keys of `costs` are performed; the other steps just pass order and failure on.
 
-        `follows` puts a task after one more, whose failure does not concern it.
+        `follows` puts a task after more, whose failure does not concern it.
+        Among tasks that are ready, those in `first` start before the rest, in its order.
         """
         self._costs, self._perform, self._follows = costs, perform, follows or {}
-        waits = waits | {key: [*waits[key], leader] for key, leader in self._follows.items()}
+        waits = waits | {key: [*waits[key], *leaders] for key, leaders in self._follows.items()}
         self._remaining = {key: len(before) for key, before in waits.items()}
         self._after: dict[str, list[str]] = {key: [] for key in waits}
         for key, before in waits.items():
             for prerequisite in before:
                 self._after[prerequisite].append(key)
         self._priority = self._path_lengths()
+        longest = max(self._priority.values(), default=0)
+        self._priority |= {key: longest + len(first) - place for place, key in enumerate(first)}
         self._blockers: dict[str, str] = {}
         self._ready: list[tuple[float, str]] = []
         self._unfinished = len(costs)
@@ -89,7 +93,7 @@ class Scheduler:
     def _finish(self, key: str, blocker: str | None) -> list[str]:
         freed = []
         for follower in self._after[key]:
-            if blocker and self._follows.get(follower) != key:
+            if blocker and key not in self._follows.get(follower, ()):
                 self._blockers.setdefault(follower, blocker)
             self._remaining[follower] -= 1
             if not self._remaining[follower]:
