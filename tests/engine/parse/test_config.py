@@ -115,3 +115,9 @@ def test_a_wrong_value_is_an_error_in_its_file(project, call, says):
 def test_config_for_a_folder_that_does_not_exist_warns(project):
     project.configure({"models": {"shop": {"martz": {"+materialized": "table"}}}})
     assert "models.shop.martz applies to nothing" in project.run("parse").text
+
+
+def test_project_and_dataset_are_configs_like_any_other(project):
+    project.write({"models/a.sql": "{{ config(project='apollo', dataset='moon') }} select 1"})
+    model = project.workspace().manifest.nodes["model.shop.a"]
+    assert (model.relation_name, model.config["project"]) == ('"db"."main"."a"', "apollo")

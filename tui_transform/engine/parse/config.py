@@ -10,7 +10,7 @@ from tui_transform.engine.core.plain import listed, plain
 from tui_transform.engine.project.package import Package
 from tui_transform.engine.project.project import Project
 
-_ALIASES = {"pre_hook": "pre-hook", "post_hook": "post-hook", "project": "database", "dataset": "schema"}
+_ALIASES = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
 _APPENDED = frozenset({"tags", "packages"})
 _UPDATED = frozenset(
     {

@@ -31,7 +31,7 @@ _KNOWN = {
         "versions": f"{_MODEL} v defined_in",
         "seeds": f"{_DESCRIBED} group",
         "snapshots": f"{_DESCRIBED} group relation",
-        "sources": f"{_DESCRIBED} {_LOADED} database schema project dataset loader overrides tables",
+        "sources": f"{_DESCRIBED} {_LOADED} database schema loader overrides tables",
         "tables": f"{_DESCRIBED} {_LOADED} identifier external",
         "unit_tests": "name description model given expect overrides config versions tags meta",
         "given": "input rows format fixture",

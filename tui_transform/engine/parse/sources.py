@@ -62,13 +62,12 @@ def _source(file: PropertyFile, source: Json, table: Json) -> Source:
     description, doc_blocks = file.description(table)
     written = file.unrendered(source)
     identity: Json = file.identity("source", source_name, name) | {"path": file.source.original}
-    database = file.text_at(source, "database") or file.text_at(source, "project")
     node = Source(
         **identity,
         fqn=fqn,
         source_name=source_name,
-        database=database or state.runtime.adapter.database,
-        schema=file.text_at(source, "schema") or file.text_at(source, "dataset") or source_name,
+        database=file.text_at(source, "database") or state.runtime.adapter.database,
+        schema=file.text_at(source, "schema") or source_name,
         identifier=file.text_at(table, "identifier") or name,
         description=description,
         doc_blocks=doc_blocks,
