@@ -1,5 +1,6 @@
 import pytest
 
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX
 from tui_transform.engine.insight.references import cte_at, reference_at
 
 SOURCE = """\
@@ -62,4 +63,4 @@ select * from (select 1) {{ half_typed
     ],
 )
 def test_the_cte_at_a_line(line, name):
-    assert cte_at(TEMPLATE, line) == name
+    assert cte_at(TEMPLATE, line, SYNTAX) == name

@@ -17,12 +17,14 @@ from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Policy, Relation
+from tui_transform.engine.core.sql_text import Syntax
 
 
 class Adapter(ABC):
     """Making one is cheap: the driver is imported, and a connection opened, at the first statement."""
 
     type: ClassVar[str]  # the profile's `type`, the dispatch prefix and sqlglot's dialect
+    syntax: ClassVar[Syntax]
     default_quoting: ClassVar[Policy]
     column_class: ClassVar[builtins.type[Column]] = Column
     transactional_ddl: ClassVar[bool]  # false where DDL commits by itself

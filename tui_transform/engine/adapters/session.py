@@ -1,17 +1,10 @@
 """One thread's connection to a warehouse."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
-
-from tui_transform.engine.core.sql_text import GAP, OPAQUE
-
-_OPENING_WORDS = rf"{GAP}(?:create\s+(?:or\s+replace\s+)?(?:local\s+)?)?(\w+)"
-_FIRST_STATEMENT = re.compile(_OPENING_WORDS, re.DOTALL | re.IGNORECASE)
-_EVERY_STATEMENT = re.compile(rf"(?:\A|;){_OPENING_WORDS}|{OPAQUE}", re.DOTALL | re.IGNORECASE)
 
 
 class QueryResult(Struct):
@@ -42,11 +35,3 @@ class Session(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-
-def statement_kinds(sql: str) -> list[str]:
-    """The word that opens each statement; after CREATE, the next one, such as "temp" or "table"."""
-    if ";" not in sql.rstrip("; \n"):
-        match = _FIRST_STATEMENT.match(sql)
-        return [match[1].lower()] if match else []
-    return [word.lower() for word in _EVERY_STATEMENT.findall(sql) if word]

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 
-from tui_transform.engine.adapters.session import statement_kinds
 from tui_transform.engine.builtins import ddl, steps
 from tui_transform.engine.builtins.jinja_api.results import store_raw_result
 from tui_transform.engine.builtins.scope import NodeScope
@@ -30,6 +29,6 @@ def spare(scope: NodeScope) -> None:
 
 def write_rows(scope: NodeScope, sql: str) -> None:
     """Send the node's main statements so that all of them take effect, or none."""
-    kinds = statement_kinds(str(sql))
+    kinds = scope.syntax.kinds(str(sql))
     with scope.warehouse.transaction() if len(kinds) > 1 else nullcontext():
         ddl.send(scope, sql, "main")

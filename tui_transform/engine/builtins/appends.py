@@ -13,7 +13,6 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from tui_transform.engine.adapters.activity import uncancellable
-from tui_transform.engine.adapters.session import statement_kinds
 from tui_transform.engine.builtins import steps
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
@@ -80,7 +79,7 @@ class AppendGuard:
             try:
                 yield
             except TransformError as error:
-                if len(statement_kinds(sql)) == 1 and scope.call("statement_had_no_effect", error):
+                if len(scope.syntax.kinds(sql)) == 1 and scope.call("statement_had_no_effect", error):
                     self._conclude(landed=False)
                 raise
             if receipts:

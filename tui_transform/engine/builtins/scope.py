@@ -10,6 +10,7 @@ from tui_transform.engine.builtins.runtime import Runtime, place_of
 from tui_transform.engine.core.errors import Location, NeedsWarehouse, TransformError
 from tui_transform.engine.core.nodes import Buildable, Json, Node, RefCall, Source
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.core.sql_text import Syntax
 from tui_transform.engine.templating.macros import MacroCallable
 from tui_transform.engine.templating.scope import Scope
 from tui_transform.engine.templating.template import render
@@ -56,6 +57,10 @@ class NodeScope(Scope):
         if self.runtime.offline:
             raise NeedsWarehouse
         return self.runtime.adapter
+
+    @property
+    def syntax(self) -> Syntax:
+        return self.runtime.adapter.syntax
 
     @property
     def location(self) -> Location:

@@ -2,41 +2,43 @@
 
 import re
 
+from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.core.errors import Location, TransformError
-from tui_transform.engine.core.sql_text import OPAQUE, without_final_semicolon
+from tui_transform.engine.core.sql_text import Syntax
 
 _QUOTED_NAME = re.compile(r'"(\w+)"')
 
 
-def locate(error: TransformError, compiled: Compiled | None, fallback: Location) -> None:
-    """Give the error a place if it has none. `fallback` is where the node begins."""
+def locate(error: TransformError, compiled: Compiled | None, scope: NodeScope) -> None:
+    """Give the error a place if it has none."""
     if error.location:
         return
     if compiled and error.sql:
         offset = (
-            _named_column(error, compiled)
+            _named_column(error, compiled, scope.syntax)
             if error.offset is None
-            else _own_offset(error.sql, error.offset, compiled)
+            else _own_offset(error.sql, error.offset, compiled, scope.syntax)
         )
         error.location = None if offset is None else compiled.location_at(offset)
     # Line 1 of a SQL file says nothing, but a YAML entry's line does.
-    error.location = error.location or (fallback if (fallback.line or 1) > 1 else Location(fallback.path))
+    start = scope.location
+    error.location = error.location or (start if (start.line or 1) > 1 else Location(start.path))
 
 
-def _own_offset(statement: str, offset: int, compiled: Compiled) -> int | None:
+def _own_offset(statement: str, offset: int, compiled: Compiled, syntax: Syntax) -> int | None:
     """Where a character of the statement that was sent stands in the node's SQL, which it wraps."""
-    code = without_final_semicolon(compiled.sql).strip()
+    code = syntax.without_final_semicolon(compiled.sql).strip()
     begin = statement.find(code)
     if not code or begin < 0 or not begin <= offset <= begin + len(code) + 2:
         return None
     return compiled.sql.find(code) + min(offset - begin, len(code) - 1)
 
 
-def _named_column(error: TransformError, compiled: Compiled) -> int | None:
+def _named_column(error: TransformError, compiled: Compiled, syntax: Syntax) -> int | None:
     """Some errors have no position, but name the column that they are about."""
     if not (named := _QUOTED_NAME.search(error.message)):
         return None
     name = re.escape(named[1])
-    uses = re.finditer(rf'\b({name})\b|"({name})"|{OPAQUE}', compiled.sql, re.DOTALL | re.IGNORECASE)
-    return next((use.start() for use in uses if use.lastindex), None)
+    uses = syntax.find(rf'\b{name}\b|"{name}"', compiled.sql)
+    return next((use.start() for use in uses), None)

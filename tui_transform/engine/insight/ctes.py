@@ -4,17 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tui_transform.engine.core.sql_text import GAP, OPAQUE
+from tui_transform.engine.core.sql_text import GAP, NAME, Syntax
 
 _WITH = re.compile(rf"(?P<opening>(?:{GAP}\()*+){GAP}with\b{GAP}(?:recursive\b)?", re.DOTALL | re.IGNORECASE)
 _HEAD = re.compile(
-    rf"""{GAP}(?P<name>"(?:[^"]|"")++"|[\w$]++){GAP}
+    rf"""{GAP}(?P<name>{NAME}){GAP}
     (?:\([^()]*+\){GAP})?(?:using\s+key{GAP}\([^()]*+\){GAP})?
     as\b{GAP}(?:not\b{GAP})?(?:materialized\b{GAP})?\(""",
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
 _COMMA = re.compile(rf"{GAP},?", re.DOTALL)
-_PARENTHESIS = re.compile(rf"{OPAQUE}|[()]", re.DOTALL)
 
 
 class Cte(NamedTuple):
@@ -28,20 +27,11 @@ class Cte(NamedTuple):
         return self.spelling[1:-1].replace('""', '"') if self.spelling.startswith('"') else self.spelling
 
 
-def top_level_ctes(sql: str) -> Iterator[Cte]:
+def top_level_ctes(sql: str, syntax: Syntax) -> Iterator[Cte]:
     clause = _WITH.match(sql)
     position = clause.end() if clause else 0
     while clause and (head := _HEAD.match(sql, position)):
-        end = _after_closing(sql, head.end())
-        yield Cte(head["name"], head.start("name"), end, _PARENTHESIS.findall(clause["opening"]).count("("))
+        end = syntax.after_closing(sql, head.end())
+        yield Cte(head["name"], head.start("name"), end, syntax.bare(clause["opening"]).count("("))
         # Optional, because in a template the comma may sit inside a Jinja expression.
         position = comma.end() if (comma := _COMMA.match(sql, end)) else end
-
-
-def _after_closing(sql: str, position: int) -> int:
-    depth = 1
-    for match in _PARENTHESIS.finditer(sql, position):
-        depth += (match[0] == "(") - (match[0] == ")")
-        if not depth:
-            return match.end()
-    return len(sql)

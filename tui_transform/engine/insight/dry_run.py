@@ -23,7 +23,6 @@ from tui_transform.engine.core.events import (
 )
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Seed, UnitTest
 from tui_transform.engine.core.request import RunRequest
-from tui_transform.engine.core.sql_text import without_final_semicolon
 from tui_transform.engine.core.target_files import TargetFiles
 from tui_transform.engine.insight.rehearsal.stage import Stage, current_stage, stage
 from tui_transform.engine.insight.rehearsal.stand_ins import StandInAdapter
@@ -45,7 +44,7 @@ def dry_run(workspace: Workspace, request: RunRequest, emit: Emit, cancellation:
 
     def listen(event: Event) -> None:
         if isinstance(event, SqlSent):
-            sent[event.unique_id].append(_terminated(event.sql))
+            sent[event.unique_id].append(workspace.adapter.syntax.terminated(event.sql))
             return
         print_statements(None)
         if isinstance(event, NodeFinished):
@@ -53,11 +52,6 @@ def dry_run(workspace: Workspace, request: RunRequest, emit: Emit, cancellation:
         emit(event)
 
     return workspace.run(replace(request, write_json=False), listen, cancellation, invocation=_DryInvocation)
-
-
-def _terminated(sql: str) -> str:
-    statement = without_final_semicolon(sql).strip()
-    return statement + ("\n;" if "--" in statement.rpartition("\n")[2] else ";")
 
 
 @singledispatch

@@ -38,7 +38,9 @@ def _built_in_arguments(scope: NodeScope, test: DataTest) -> Json | None:
 def _whole_rows(scope: NodeScope, test: DataTest, sql: str, arguments: Json) -> str:
     assert test.test_metadata
     column, value = arguments["column_name"], _FAILING_VALUE[test.test_metadata.name]
-    ctes = list(top_level_ctes(sql))  # those of ephemeral models, which the outer query needs too
+    ctes = list(
+        top_level_ctes(sql, scope.syntax)
+    )  # those of ephemeral models, which the outer query needs too
     shared, own = (sql[: ctes[-1].end], sql[ctes[-1].end :]) if ctes else ("", sql)
     condition = f"in (select {value} from (\n{own}\n) as failing)" if value else "is null"
     return f"{shared}\nselect * from {arguments['model']}\nwhere ({column}) {condition}"

@@ -21,7 +21,7 @@ def _is_built_snapshot(subject: Subject) -> bool:
 def preview_cte(subject: Subject, query: PreviewCte) -> Rows:
     """What follows the CTE is not sent, so it may be unfinished."""
     sql = subject.query()
-    ctes = {cte.name.lower(): cte for cte in top_level_ctes(sql)}
+    ctes = {cte.name.lower(): cte for cte in top_level_ctes(sql, subject.scope.syntax)}
     if not (cte := ctes.get(query.cte.lower())):
         message = f"The compiled SQL of {subject.node.label} has no CTE named '{query.cte}'."
         raise subject.refusal(message, did_you_mean(query.cte, ctes))

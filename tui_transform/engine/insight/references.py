@@ -8,6 +8,7 @@ from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.name_index import NameIndex
 from tui_transform.engine.core.nodes import Node, RefCall
+from tui_transform.engine.core.sql_text import Syntax
 from tui_transform.engine.insight.ctes import top_level_ctes
 from tui_transform.engine.templating.tags import Tag, scan
 
@@ -39,10 +40,10 @@ def reference_at(
     return next(filter(None, targets), None)
 
 
-def cte_at(source: str, line: int) -> str | None:
+def cte_at(source: str, line: int, syntax: Syntax) -> str | None:
     """The name of the top-level CTE that a line of Jinja source belongs to."""
     sql = _without_jinja(source)
-    ctes = top_level_ctes(sql)
+    ctes = top_level_ctes(sql, syntax)
     around = [c for c in ctes if sql.count("\n", 0, c.start) < line <= sql.count("\n", 0, c.end) + 1]
     return around[-1].name if around else None  # a line such as `), next as (` opens the later one
 

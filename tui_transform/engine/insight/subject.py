@@ -8,7 +8,7 @@ from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.compile.errors import locate
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated
-from tui_transform.engine.core.sql_text import is_blank, without_final_semicolon
+from tui_transform.engine.core.sql_text import is_blank
 
 
 class Subject:
@@ -33,7 +33,7 @@ class Subject:
     def query(self) -> str:
         """Its code, ready to be nested. An incremental model gives all its rows, not only the new ones."""
         self.scope.config = self.scope.config | {"full_refresh": True}
-        sql = without_final_semicolon(self.compile().sql)
+        sql = self.scope.syntax.without_final_semicolon(self.compile().sql)
         if is_blank(sql):
             raise self.refusal(f"{self.node.label} holds no query yet.")
         if header := sql_header(self.scope):
@@ -53,4 +53,4 @@ class Subject:
             self._compiled.sql = self._compiled.sql[:end]
 
     def locate(self, error: TransformError) -> None:
-        locate(error, self._compiled, self.scope.location)
+        locate(error, self._compiled, self.scope)

@@ -125,7 +125,8 @@ class Project(ProjectFolder):
         self.output, self.threads = self.profile.output, self.profile.threads
         self.target_name, self.adapter_type = self.profile.target_name, str(self.output["type"])
         self.secrets.add(credentials(self.output))
-        self.target = self._target()
+        adapter = self._checked_adapter()
+        self.syntax, self.target = adapter.syntax, self._target(adapter)
         self.package = self._package(self.root, "", self.unrendered)
         self.name, self.settings = self.package.name, self.package.settings
         self.flags: dict[str, Any] = self.settings.get("flags") or self.profile.flags
@@ -168,12 +169,14 @@ class Project(ProjectFolder):
         entries = self.settings.get("dispatch") or []
         return {entry["macro_namespace"]: listed(entry["search_order"]) for entry in entries}
 
-    def _target(self) -> dict[str, Any]:
+    def _checked_adapter(self) -> Adapter:
         try:
-            adapter = self.new_adapter({})
+            return self.new_adapter({})
         except TransformError as error:
             error.location = self.profile.place_of(error.message)
             raise
+
+    def _target(self, adapter: Adapter) -> dict[str, Any]:
         names = {"name": self.target_name, "target_name": self.target_name, "profile_name": self.profile.name}
         return adapter.target_fields() | names | {"type": self.adapter_type, "threads": self.threads}
 

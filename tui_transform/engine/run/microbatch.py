@@ -16,7 +16,7 @@ from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.events import Message, NodeResult, Status
 from tui_transform.engine.core.files import with_excerpt
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.core.sql_text import OPAQUE
+from tui_transform.engine.core.sql_text import Syntax
 from tui_transform.engine.core.time_windows import GRAINS, Window, as_utc, batch_name
 from tui_transform.engine.run.materialize import materialize
 from tui_transform.engine.run.node_runner import keep_compiled
@@ -164,12 +164,14 @@ class _Batches:
         with self._naming(window):
             compiled = compile_node(batch)
             if draft is not None:  # `this` as a table is the draft, but as a value it is the model's own name
-                batch.sql = _in_strings(batch.sql, str(draft.identifier), str(self._scope.this.identifier))
+                batch.sql = _in_strings(
+                    batch.syntax, batch.sql, str(draft.identifier), str(self._scope.this.identifier)
+                )
             keep_compiled(batch)
             try:
                 materialize(batch, self._result)
             except TransformError as error:
-                locate(error, compiled, batch.location)
+                locate(error, compiled, batch)
                 raise
 
     @contextmanager
@@ -193,11 +195,11 @@ class _Batches:
             result.problem.hint = f"{failed} of {done + failed} batches failed. `retry` runs only those."
 
 
-def _in_strings(sql: str, old: str, new: str) -> str:
+def _in_strings(syntax: Syntax, sql: str, old: str, new: str) -> str:
     def replace(match: re.Match[str]) -> str:
         return match[0].replace(old, new) if match[0].startswith("'") else match[0]
 
-    return re.sub(OPAQUE, replace, sql, flags=re.DOTALL)
+    return re.sub(syntax.opaque, replace, sql, flags=re.DOTALL)
 
 
 def _texts(windows: Iterable[Window]) -> list[list[str]]:

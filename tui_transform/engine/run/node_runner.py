@@ -74,7 +74,7 @@ class NodeRun:
         if isinstance(error, Cancelled):
             result.status, result.cancelled, result.message = Status.SKIPPED, True, "Cancelled"
             return
-        locate(error, self._compiled, self.scope.location)
+        locate(error, self._compiled, self.scope)
         result.problem = with_excerpt(error.problem(self.node.unique_id), self.scope.runtime.project.root)
         result.status = Status.RUNTIME_ERROR if self.node.resource_type == "source" else Status.ERROR
         result.message = str(result.problem)

@@ -8,7 +8,6 @@ from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Node
-from tui_transform.engine.core.sql_text import without_final_semicolon
 from tui_transform.engine.templating.template import render
 
 
@@ -28,7 +27,7 @@ def commenter(runtime: Runtime, node: Node | None) -> Callable[[str], str]:
     if not text:
         return str
     if fields.get("append", runtime.adapter.keeps_query_log):  # query logs drop a leading comment
-        return lambda sql: f"{without_final_semicolon(sql)}\n/* {text} */"
+        return lambda sql: f"{runtime.adapter.syntax.without_final_semicolon(sql)}\n/* {text} */"
     return lambda sql: f"/* {text} */\n{sql}"
 
 

@@ -12,6 +12,7 @@ from tui_transform.engine.core.nodes import (
     Buildable,
     Consumer,
     DataTest,
+    Model,
     Node,
     Seed,
     Source,
@@ -24,6 +25,7 @@ from tui_transform.engine.core.sql_text import is_blank
 from tui_transform.engine.run.data_tests import run_data_test
 from tui_transform.engine.run.materialize import materialize
 from tui_transform.engine.run.node_runner import Step
+from tui_transform.engine.run.self_reading import refuse_reading_itself
 
 
 class Work(NamedTuple):
@@ -85,6 +87,12 @@ def run_hook(scope: NodeScope, result: NodeResult) -> None:
 
 
 def _build(scope: NodeScope, result: NodeResult) -> None:
+    if (
+        isinstance(node := scope.node, Model)
+        and node.language == "sql"
+        and node.materialized in ("table", "view")
+    ):
+        refuse_reading_itself(scope)
     materialize(scope, result)
     point_to_latest_version(scope)
 

@@ -13,7 +13,6 @@ from tui_transform.engine.compile.errors import locate
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.events import NodeResult, Status
 from tui_transform.engine.core.nodes import Json, Model, Source, UnitTest
-from tui_transform.engine.core.sql_text import without_final_semicolon
 from tui_transform.engine.parse.unit_fixtures import InputFinder
 from tui_transform.engine.run.row_difference import row_difference
 from tui_transform.engine.run.unit_scope import Input, UnitScope, fixture_relation
@@ -60,19 +59,19 @@ class _Case:
         scope, rows = self.scope, self.test.expect["rows"]
         is_sql = self.test.expect["format"] == "sql"
         compiled = self.compile(self.inputs, self.test.overrides or {})
-        scope.sql = without_final_semicolon(compiled.sql)
+        scope.sql = self.scope.syntax.without_final_semicolon(compiled.sql)
         file_name = self.test.unique_id.rpartition(".")[2] + ".sql"
         self.runtime.files.add("compiled", replace(self.test, path=file_name), scope.sql)
         scope.config = scope.config | {
             "sql_header": scope.config.get("sql_header") or self.model.config.get("sql_header"),
             "expected_rows": [] if is_sql else rows,
-            "expected_sql": without_final_semicolon(rows) if is_sql else None,
+            "expected_sql": self.scope.syntax.without_final_semicolon(rows) if is_sql else None,
         }
         scope.bind(this=self.runtime.adapter.relation(self.model.database, self.model.schema, self.test.name))
         try:
             scope.invoke(self.runtime.macros.materialization("unit"))
         except TransformError as error:
-            locate(error, compiled, scope.location)
+            locate(error, compiled, scope)
             raise
 
     def compile(self, inputs: list[tuple[Input, Json]], overrides: Json) -> Compiled:
@@ -88,7 +87,9 @@ class _Case:
     def fixture_sql(self, node: Input, fixture: Json) -> str:
         scope = NodeScope(self.runtime, node, self.test.package_name)
         if fixture["format"] == "sql":
-            return without_final_semicolon(render(fixture["rows"], scope, self.scope.location))
+            return self.scope.syntax.without_final_semicolon(
+                render(fixture["rows"], scope, self.scope.location)
+            )
         if not scope.uses_builtin("get_fixture_sql"):  # an override looks up the columns of `this` itself
             return str(scope.call("get_fixture_sql", fixture["rows"], None))
         return str(scope.call("get_fixture_sql", fixture["rows"], *column_maps(self.columns(node))))
@@ -107,7 +108,7 @@ class _Case:
         )
 
     def described(self, query: Compiled) -> list[Column]:
-        return self.scope.warehouse.query_columns(without_final_semicolon(query.sql))
+        return self.scope.warehouse.query_columns(self.scope.syntax.without_final_semicolon(query.sql))
 
     def first_build(self) -> Compiled:
         """The query that would make `this`, which does not exist until the test has passed once."""

@@ -53,8 +53,8 @@ class Querying(Actions):
     def preview_cte(self) -> None:
         node, source = self.node(), self.panes.source
         own_file = self.board.catalog.manifest.location(node).path == source.path
-        cte = cte_at(source.text, source.cursor + 1) if own_file and isinstance(node, Templated) else None
-        if cte is None:
+        cte = cte_at(source.text, source.cursor + 1, self.board.catalog.project.syntax)
+        if cte is None or not own_file or not isinstance(node, Templated):
             raise Unavailable("Put the cursor inside a CTE first: 2 goes to the code.")
         self._ask_for_data(PreviewCte(node.unique_id, cte=cte), f"{cte} in {node.label}")
 

@@ -1,6 +1,5 @@
 """The statements that the warehouse was sent when the current node last ran."""
 
-from tui_transform.engine.core.sql_text import without_final_semicolon
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.syntax import code
@@ -19,7 +18,7 @@ class SentPane(CodeView):
     @property
     def sql(self) -> str:
         statements = self._board.outcomes.statements(self._board.current)
-        return "\n\n".join(f"{without_final_semicolon(statement).strip()};" for statement in statements)
+        return "\n\n".join(self._board.catalog.project.syntax.terminated(sql) for sql in statements)
 
     def lines(self) -> list[Line]:
         if not (sql := self.sql):

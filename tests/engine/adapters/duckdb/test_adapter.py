@@ -9,8 +9,8 @@ from tests.support import NO_DOWNLOADS
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.adapters.duckdb import database
 from tui_transform.engine.adapters.duckdb.column import DuckDBColumn
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX
 from tui_transform.engine.adapters.registry import make_adapter
-from tui_transform.engine.adapters.session import statement_kinds
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Cancelled, TransformError
 
@@ -195,7 +195,7 @@ def test_a_finished_threads_connection_is_used_again(connect):
     ],
 )
 def test_statement_kinds(sql, kinds):
-    assert statement_kinds(sql) == kinds
+    assert SYNTAX.kinds(sql) == kinds
 
 
 def test_column_types(connect):

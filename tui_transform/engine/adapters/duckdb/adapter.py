@@ -11,7 +11,6 @@ from tui_transform.engine.adapters.base import Adapter
 from tui_transform.engine.adapters.catalog import CatalogColumn, CatalogTable, TableMetadata
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.duckdb.column import DuckDBColumn
-from tui_transform.engine.adapters.duckdb.literals import literal, text_literal
 from tui_transform.engine.adapters.duckdb.profile import (
     IN_MEMORY,
     UNSUPPORTED_KEYS,
@@ -21,6 +20,7 @@ from tui_transform.engine.adapters.duckdb.profile import (
     read_profile,
 )
 from tui_transform.engine.adapters.duckdb.sources import external_location
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX, literal, text_literal
 from tui_transform.engine.adapters.profiles import profile_error
 from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import TransformError
@@ -43,6 +43,7 @@ from duckdb_constraints() where constraint_type = 'FOREIGN KEY'"""
 
 class DuckDBAdapter(Adapter):
     type = "duckdb"
+    syntax = SYNTAX
     default_quoting = Policy()
     column_class = DuckDBColumn
     embedded = True

@@ -4,7 +4,7 @@ import re
 from typing import Self
 
 from tui_transform.engine.adapters.column import Column
-from tui_transform.engine.core.sql_text import split_at_commas
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX
 
 _FIELD = re.compile(r'\s*(?:"((?:[^"]|"")*)"|(\S+))\s+(.*)', re.DOTALL)
 
@@ -32,4 +32,4 @@ class DuckDBColumn(Column):
 
 def type_arguments(dtype: str) -> list[str]:
     """What a type such as `MAP(INTEGER, DECIMAL(4,1))` lists in its parentheses."""
-    return split_at_commas(dtype.partition("(")[2][:-1])
+    return SYNTAX.split_at_commas(dtype.partition("(")[2][:-1])

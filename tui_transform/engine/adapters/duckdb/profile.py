@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from tui_transform.engine.adapters.duckdb.literals import is_quoted, literal, text_literal
+from tui_transform.engine.adapters.duckdb.syntax import is_quoted, literal, text_literal
 from tui_transform.engine.adapters.profiles import profile_error
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 

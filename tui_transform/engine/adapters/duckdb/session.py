@@ -9,9 +9,9 @@ import duckdb
 
 from tui_transform.engine.adapters.activity import pause
 from tui_transform.engine.adapters.duckdb.errors import database_error
-from tui_transform.engine.adapters.duckdb.literals import text_literal
 from tui_transform.engine.adapters.duckdb.profile import Profile, Retries
-from tui_transform.engine.adapters.session import QueryResult, Session, statement_kinds
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX, text_literal
+from tui_transform.engine.adapters.session import QueryResult, Session
 
 Result = TypeVar("Result")
 
@@ -44,7 +44,7 @@ class DuckDBSession(Session):
 
     def send(self, sql: str, bindings: Sequence[Any] | None, fetch: bool, limit: int | None) -> QueryResult:
         # Templates may begin and commit by themselves.
-        kinds = statement_kinds(sql)
+        kinds = SYNTAX.kinds(sql)
         self.reusable &= _LEAVES_STATE.isdisjoint(kinds)
         self.in_transaction |= not _BEGINS.isdisjoint(kinds)
         repeatable = len(kinds) == 1 and not self.in_transaction

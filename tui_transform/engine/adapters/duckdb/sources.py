@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from tui_transform.engine.adapters.duckdb.literals import text_literal
+from tui_transform.engine.adapters.duckdb.syntax import text_literal
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.nodes import Source
 

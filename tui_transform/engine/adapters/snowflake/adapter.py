@@ -16,6 +16,7 @@ from tui_transform.engine.adapters.snowflake.catalog import COLUMN_FIELDS, TABLE
 from tui_transform.engine.adapters.snowflake.column import SnowflakeColumn
 from tui_transform.engine.adapters.snowflake.profile import read_profile
 from tui_transform.engine.adapters.snowflake.syntax import (
+    SYNTAX,
     first_word,
     split_statements,
     stored_name,
@@ -35,6 +36,7 @@ PAGE_ROWS = 10_000  # the most that SHOW gives
 
 class SnowflakeAdapter(Adapter):
     type = "snowflake"
+    syntax = SYNTAX
     default_quoting = Policy(False, False, False)
     column_class = SnowflakeColumn
     transactional_ddl = False

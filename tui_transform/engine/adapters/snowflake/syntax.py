@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from tui_transform.engine.core.relation import quote_identifier
+from tui_transform.engine.core.sql_text import BLOCK_COMMENT, GAP, QUOTED_NAME, Syntax
 
 # Unlike standard SQL, Snowflake has `//` comments and backslash escapes. After a colon, `//` is a URL's.
-_COMMENT = r"(?:--|(?<![:/])//)[^\n]*+|/\*.*?\*/"
-_QUOTED = r"""'(?:[^'\\]++|\\.|'')*+'|"(?:[^"]++|"")*+"|(?<![\w$])\$\$.*?\$\$"""
-_GAP = re.compile(rf"(?:\s++|{_COMMENT})*+", re.DOTALL)
-_SEMICOLON = re.compile(rf"{_COMMENT}|{_QUOTED}|;", re.DOTALL)
-_TOKEN = re.compile(rf"{_COMMENT}|({_QUOTED}|\w+|\S)", re.DOTALL)
-_BLOCK = re.compile(
-    rf"declare\b|begin\b{_GAP.pattern}(?!;|\Z|(?:transaction|work|name)\b)", re.DOTALL | re.IGNORECASE
+SYNTAX = Syntax(
+    comment=rf"(?:--|(?<![:/])//)[^\n]*+|{BLOCK_COMMENT}",
+    string=r"'(?:[^'\\]++|\\.|'')*+'|(?<![\w$])\$\$.*?\$\$",
 )
+
+_GAP = re.compile(GAP, re.DOTALL)
+_TOKEN = re.compile(rf"{SYNTAX.comment}|({SYNTAX.string}|{QUOTED_NAME}|\w+|\S)", re.DOTALL)
+_BLOCK = re.compile(rf"declare\b|begin\b{GAP}(?!;|\Z|(?:transaction|work|name)\b)", re.DOTALL | re.IGNORECASE)
 _WORD = re.compile(r"\w*")
 _STORED_AS_TYPED = re.compile(r"[A-Z_][A-Z0-9_$]*")
 _ESCAPES = str.maketrans({"'": "''", "\\": "\\\\", "\0": "\\x00"})
@@ -37,7 +38,7 @@ def spelled(stored: str) -> str:
 
 def split_statements(script: str) -> Iterator[str]:
     """A request holds one statement. A Snowflake Scripting block is one, up to the script's end."""
-    ends = (match.start() for match in _SEMICOLON.finditer(script) if match[0] == ";")
+    ends = (match.start() for match in SYNTAX.find(";", script))
     start = 0
     while (code := _after_gap(script, start)) < len(script):
         end = len(script) if _BLOCK.match(script, code) else next(ends, len(script))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tui_transform.engine.adapters.duckdb.adapter import DuckDBAdapter
-from tui_transform.engine.adapters.duckdb.literals import text_literal
+from tui_transform.engine.adapters.duckdb.syntax import text_literal
 from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tui_transform.engine.adapters.duckdb.literals import text_literal
 from tui_transform.engine.adapters.duckdb.profile import is_local, located
+from tui_transform.engine.adapters.duckdb.syntax import text_literal
 from tui_transform.engine.builtins import ddl, steps
 from tui_transform.engine.builtins.duckdb.adapter_methods import duckdb_of, location_exists
 from tui_transform.engine.builtins.duckdb.external_files import ExternalFiles

@@ -3,8 +3,8 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from tui_transform.engine.adapters.duckdb.literals import is_quoted, literal
 from tui_transform.engine.adapters.duckdb.profile import located
+from tui_transform.engine.adapters.duckdb.syntax import is_quoted, literal
 from tui_transform.engine.builtins.duckdb.adapter_methods import duckdb_of
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError

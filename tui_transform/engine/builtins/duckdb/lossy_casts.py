@@ -3,7 +3,7 @@
 import re
 
 from tui_transform.engine.adapters.duckdb.column import DuckDBColumn, type_arguments
-from tui_transform.engine.adapters.duckdb.literals import text_literal
+from tui_transform.engine.adapters.duckdb.syntax import text_literal
 from tui_transform.engine.builtins.macros.lossy_casts import text_is_changed
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope

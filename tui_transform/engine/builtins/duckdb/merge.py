@@ -63,7 +63,7 @@ def _refuse_rival_updates(scope: NodeScope, arguments: Arguments) -> None:
 
 
 def _merge_keys(scope: NodeScope, unique_key: Any) -> list[str]:
-    return key_expressions(scope.config.get("merge_on_using_columns") or unique_key)
+    return key_expressions(scope.syntax, scope.config.get("merge_on_using_columns") or unique_key)
 
 
 @builtin

@@ -7,7 +7,6 @@ from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.core.sql_text import without_final_semicolon
 
 
 def fetch_freshness(scope: NodeScope, name: str, loaded_at: str, clauses: str = "") -> Any:
@@ -26,7 +25,7 @@ def collect_freshness(scope: NodeScope, source: Relation, loaded_at_field: str, 
 
 @dispatched
 def collect_freshness_custom_sql(scope: NodeScope, source: Relation, loaded_at_query: str) -> Any:
-    query = without_final_semicolon(loaded_at_query)
+    query = scope.syntax.without_final_semicolon(loaded_at_query)
     return fetch_freshness(scope, "collect_freshness_custom_sql", f"(\n{query}\n)")
 
 

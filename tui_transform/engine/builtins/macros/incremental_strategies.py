@@ -125,7 +125,7 @@ def get_delete_insert_merge_sql(
     incremental_predicates: Any = None,
 ) -> str:
     insert = str(scope.call("get_insert_into_sql", target, source, dest_columns))
-    if not (keys := key_expressions(unique_key)):
+    if not (keys := key_expressions(scope.syntax, unique_key)):
         return insert
     # The new keys are renamed, so a bare column in a key or a predicate can only be the target's.
     aliases = key_aliases(keys, "dbt_new_key")
@@ -191,7 +191,7 @@ def get_merge_sql(
     *,
     predicates: Any = None,
 ) -> str:
-    keys, dest_columns = key_expressions(unique_key), list(dest_columns)
+    keys, dest_columns = key_expressions(scope.syntax, unique_key), list(dest_columns)
     condition = merge_condition(scope, keys, predicates or incremental_predicates)
     lines = [merge_heading(target, source, condition)]
     chosen = (scope.config.get("merge_update_columns"), scope.config.get("merge_exclude_columns"))

@@ -6,7 +6,7 @@ from typing import Any
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.sql_text import split_at_commas
+from tui_transform.engine.core.sql_text import Syntax
 from tui_transform.engine.core.terminal import aligned_lines
 
 _ROWS_SHOWN, _CELL_WIDTH = 10, 40
@@ -17,9 +17,9 @@ def listed(value: Any) -> list[str]:
     return [value] if value and isinstance(value, str) else [str(item) for item in value or ()]
 
 
-def key_expressions(unique_key: Any) -> list[str]:
+def key_expressions(syntax: Syntax, unique_key: Any) -> list[str]:
     """`'a, b'` is the same key as `['a', 'b']`."""
-    return [part for text in listed(unique_key) for part in split_at_commas(text)]
+    return [part for text in listed(unique_key) for part in syntax.split_at_commas(text)]
 
 
 def bare_name(column: str) -> str:

@@ -55,7 +55,7 @@ def refuse_lossy_keys(
     scope: NodeScope, table: Relation, old: Iterable[Any], new: Iterable[Any], unique_key: Any
 ) -> None:
     """To compare two keys the warehouse may convert the table's, and then take '007' for 7."""
-    names = set(map(bare_name, key_expressions(unique_key)))
+    names = set(map(bare_name, key_expressions(scope.syntax, unique_key)))
     converted = [
         (held, given)
         for held, given in paired(scope, old, new)

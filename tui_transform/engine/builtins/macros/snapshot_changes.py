@@ -55,7 +55,7 @@ class _ChangesQuery:
         self._meta = scope.call("get_snapshot_table_column_names")
         self._names = scope.call("get_columns_in_query", source_sql)
         self._columns = [quote_identifier(name) for name in self._names]
-        self._keys = staged_key_names(strategy["unique_key"])
+        self._keys = staged_key_names(scope.syntax, strategy["unique_key"])
         self._key_fields = scope.call("unique_key_fields", strategy["unique_key"])
         self._old_keys = key_aliases(self._keys, "dbt_old_key")
         legacy = "invalidate" if strategy.get("invalidate_hard_deletes") else "ignore"

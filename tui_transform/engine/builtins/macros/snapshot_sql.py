@@ -13,10 +13,11 @@ from tui_transform.engine.builtins.macros.keys import (
 )
 from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.sql_text import Syntax
 
 
-def staged_key_names(unique_key: Any) -> list[str]:
-    keys = key_expressions(unique_key)
+def staged_key_names(syntax: Syntax, unique_key: Any) -> list[str]:
+    keys = key_expressions(syntax, unique_key)
     return ["dbt_unique_key"] if unique_key == keys[0] else key_aliases(keys, "dbt_unique_key")
 
 
@@ -28,23 +29,23 @@ def is_current(scope: NodeScope) -> str:
 
 @builtin
 def unique_key_fields(scope: NodeScope, unique_key: Any) -> str:
-    return aliased(key_expressions(unique_key), staged_key_names(unique_key))
+    return aliased(key_expressions(scope.syntax, unique_key), staged_key_names(scope.syntax, unique_key))
 
 
 @builtin
 def unique_key_join_on(scope: NodeScope, unique_key: Any, identifier: str, from_identifier: str) -> str:
-    names = staged_key_names(unique_key)
+    names = staged_key_names(scope.syntax, unique_key)
     return same_key(qualified(identifier, names), qualified(from_identifier, names))
 
 
 @builtin
 def unique_key_is_null(scope: NodeScope, unique_key: Any, identifier: str) -> str:
-    return f"{identifier}.{staged_key_names(unique_key)[0]} is null"
+    return f"{identifier}.{staged_key_names(scope.syntax, unique_key)[0]} is null"
 
 
 @builtin
 def unique_key_is_not_null(scope: NodeScope, unique_key: Any, identifier: str) -> str:
-    return f"{identifier}.{staged_key_names(unique_key)[0]} is not null"
+    return f"{identifier}.{staged_key_names(scope.syntax, unique_key)[0]} is not null"
 
 
 def open_end(scope: NodeScope, strategy: Mapping[str, Any]) -> str:
@@ -101,7 +102,7 @@ def version_identity(scope: NodeScope) -> tuple[list[str], list[str]]:
     if not scope.uses_builtin(*stagers, f"snapshot_{scope.config.get('strategy')}_strategy"):
         return [scd_id], [scd_id]
     key = scope.config["unique_key"]
-    return [scd_id, *key_expressions(key)], [scd_id, *staged_key_names(key)]
+    return [scd_id, *key_expressions(scope.syntax, key)], [scd_id, *staged_key_names(scope.syntax, key)]
 
 
 @dispatched

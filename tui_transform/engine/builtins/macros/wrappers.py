@@ -4,25 +4,22 @@ import re
 
 from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.sql_text import OPAQUE, without_final_semicolon
 
-_OPAQUE = re.compile(OPAQUE, re.DOTALL)
 _ROW_LIMIT = re.compile(r"\b(?:limit|offset|fetch|top)\b", re.IGNORECASE)
 
 
 @dispatched
 def get_limit_sql(scope: NodeScope, sql: str, limit: int | None) -> str:
-    query = without_final_semicolon(str(sql))
+    query = scope.syntax.without_final_semicolon(str(sql))
     if limit is None:
         return query
     # A subquery need not keep its order, so there is one only where a second limit could not follow.
-    if _has_limit(query):
+    if _has_limit(scope.syntax.bare(query)):
         return f"select * from (\n{query}\n) limited limit {limit}"
     return f"{query}\nlimit {limit}"
 
 
-def _has_limit(query: str) -> bool:
-    code = _OPAQUE.sub(" ", query)
+def _has_limit(code: str) -> bool:
     words = (word.start() for word in _ROW_LIMIT.finditer(code))
     return any(code.count("(", 0, start) == code.count(")", 0, start) for start in words)
 

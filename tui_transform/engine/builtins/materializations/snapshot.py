@@ -39,7 +39,7 @@ def _strategy(scope: NodeScope, model: Mapping[str, Any], target_exists: bool) -
 
 def _has_identical_rows(scope: NodeScope, rows: Relation, strategy: Strategy) -> bool:
     """Rows that share a key must be identical, and then count once."""
-    keys = key_expressions(strategy["unique_key"])
+    keys = key_expressions(scope.syntax, strategy["unique_key"])
     if repeated := bool(scope.call("has_repeated_keys", rows, keys)):
         refuse_conflicting_rows(scope, str(rows), keys)
     return repeated
@@ -98,7 +98,7 @@ def _fit_columns(
     scope: NodeScope, staging: Relation, target: Relation, old: Any, staged: Any, strategy: Strategy
 ) -> list[str]:
     """Make the table ready for the new versions, and return the columns to write."""
-    helpers = {"dbt_change_type", *staged_key_names(strategy["unique_key"])}
+    helpers = {"dbt_change_type", *staged_key_names(scope.syntax, strategy["unique_key"])}
     new = [one for one in staged if one.name.lower() not in helpers]
     meta = meta_names(scope, strategy)
     data = [column for column in new if column.name.lower() not in meta]

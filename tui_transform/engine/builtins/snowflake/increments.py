@@ -15,7 +15,6 @@ from tui_transform.engine.builtins.snowflake.clauses import refuse_iceberg
 from tui_transform.engine.builtins.snowflake.tables import check_contract, create_as
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
-from tui_transform.engine.core.sql_text import without_final_semicolon
 
 _STAGES = ("view", "table", "transient")
 _READS_ROWS_ONCE = ("default", "merge", "append", "insert_overwrite", "microbatch")
@@ -35,7 +34,7 @@ def snowflake__stage_new_rows(scope: NodeScope, target: Relation) -> Relation:
     stage = _stage(scope)
     if stage == "view" and not scope.config.get("tmp_relation_type") and _can_be_nested(scope):
         check_contract(scope, scope.sql)
-        return Relation(external=f"(\n{without_final_semicolon(scope.sql)}\n)")
+        return Relation(external=f"(\n{scope.syntax.without_final_semicolon(scope.sql)}\n)")
     rows = scope.call("make_temp_relation", target).incorporate(type="view" if stage == "view" else "table")
     named: Relation = scope.call("resolve_incremental_tmp_relation", rows)
     if stage == "view":
@@ -72,7 +71,7 @@ def _can_be_nested(scope: NodeScope) -> bool:
     if scope.config.get("on_schema_change") in (None, "ignore"):
         return True
     # Only DESCRIBE TABLE tells what an array or an object holds, which a change of schema must know.
-    columns = scope.warehouse.query_columns(without_final_semicolon(scope.sql))
+    columns = scope.warehouse.query_columns(scope.syntax.without_final_semicolon(scope.sql))
     return all(isinstance(column, SnowflakeColumn) and column.is_scalar() for column in columns)
 
 

@@ -52,7 +52,7 @@ class NodeReader:
         parents: list[Node] = [self._manifest.nodes[parent] for parent in self._graph.parents[node.unique_id]]
         dialect = self._runtime.adapter.type
         try:
-            query = parsed(self._sql.of(node, parents), dialect)
+            query = parsed(self._sql.of(node, parents), self._runtime.adapter)
         except NeedsWarehouse:
             return opaque("it queries the warehouse to compile, so run `build` first")
         except TransformError as error:

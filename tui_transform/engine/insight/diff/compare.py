@@ -32,7 +32,7 @@ def diff_node(workspace: Workspace, subject: Subject, query: DiffNode) -> Diff:
     with there or nullcontext(subject.scope.this) as relation:
         comparison = _Comparison(subject, relation, after)
         key = comparison.given_key(query.key) or comparison.first_usable(
-            candidate_keys(workspace.graph, model)
+            candidate_keys(workspace.graph, model, workspace.adapter.syntax)
         )
         diff = comparison.run(key, query.samples)
     if not subject.is_sql:

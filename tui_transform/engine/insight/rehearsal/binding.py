@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from tui_transform.engine.adapters.duckdb.profile import Attachment
+from tui_transform.engine.adapters.duckdb.syntax import SYNTAX
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import quote_identifier
-from tui_transform.engine.core.sql_text import GAP
-from tui_transform.engine.insight.reading import QUERIES, hides_a_copy, kind_of, only_reads, statements
-from tui_transform.engine.insight.rehearsal.stage import CREATE_AS, empty_select, stage
+from tui_transform.engine.core.sql_text import GAP, kind_of
+from tui_transform.engine.insight.reading import QUERIES, hides_a_copy, only_reads
+from tui_transform.engine.insight.rehearsal.stage import create_as, empty_select, stage
 
 if TYPE_CHECKING:
     from tui_transform.engine.insight.rehearsal.stand_ins import StandInAdapter
@@ -49,7 +50,7 @@ class BindingSession(Session):
     def send(self, sql: str, bindings: Sequence[Any] | None, fetch: bool, limit: int | None) -> QueryResult:
         result, memory = QueryResult(), self._memory
         memory.in_transaction, memory.reusable = self.in_transaction, self.reusable
-        for start, statement in statements(sql):
+        for start, statement in SYNTAX.statements(sql):
             try:
                 result = self._rehearse(statement, bindings, fetch, limit)
             except TransformError as error:
@@ -66,7 +67,7 @@ class BindingSession(Session):
     ) -> QueryResult:
         kind, step, done = kind_of(statement), stage().step, QueryResult(response={"_message": "OK"})
         sql = _FILE_READ.sub(self._unwritten_file, statement) if self._adapter.exports else statement
-        if _REACHES_FILES.match(sql) or hides_a_copy(sql):
+        if _REACHES_FILES.match(sql) or hides_a_copy(sql, SYNTAX):
             return done
         if attach := _ATTACH.match(sql):
             self._adapter.attach(
@@ -74,12 +75,12 @@ class BindingSession(Session):
             )
         elif copy := _COPY_TO.match(sql):
             self._adapter.exports[copy[2]] = _like(self._memory, f"from {copy[1]}")
-        elif kind in QUERIES and (step == "test" or not fetch) and only_reads(sql):
+        elif kind in QUERIES and (step == "test" or not fetch) and only_reads(sql, SYNTAX):
             self._memory.send(f"describe {sql}", bindings, False, None)
         elif kind in _CHANGES_ROWS:
             # A seed does load, since templates may ask what it holds.
             self._memory.send(sql if step == "seed" else f"explain {sql}", bindings, False, None)
-        elif (create := CREATE_AS.match(sql)) and create["kind"].lower() == "table":
+        elif (create := create_as(sql, SYNTAX)) and create["kind"].lower() == "table":
             self._create_empty(create, bindings)
         elif kind in _CONTAINED:
             result = self._memory.send(sql, bindings, fetch, limit)
@@ -113,7 +114,7 @@ class BindingSession(Session):
         return real if real.columns == empty.columns else empty
 
     def _real(self, query: str) -> Session:
-        if not only_reads(query):
+        if not only_reads(query, SYNTAX):
             raise TransformError("Only reads reach the warehouse.")
         self._reader = self._reader or self._adapter.reading_session()
         return self._reader

@@ -5,14 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
-from tui_transform.engine.core.sql_text import GAP, OPAQUE
-
-# CREATE TABLE or VIEW ... AS, up to its query.
-CREATE_AS = re.compile(
-    rf"""{GAP}create\s+(?P<modifiers>(?:\w+\s+){{0,4}}?)(?P<kind>table|view)\s+(?:if\s+not\s+exists\s+)?
-    (?P<name>(?:"(?:[^"]|"")*+"|[\w$.])++)(?:{OPAQUE}|\([^()]*+\)|[^()])*?\bas\b""",
-    re.DOTALL | re.IGNORECASE | re.VERBOSE,
-)
+from tui_transform.engine.core.sql_text import GAP, NAME, Syntax
 
 
 @dataclass
@@ -26,6 +19,15 @@ current_stage: ContextVar[Stage] = ContextVar("current_stage")
 
 def stage() -> Stage:
     return current_stage.get(None) or Stage()
+
+
+def create_as(statement: str, syntax: Syntax) -> re.Match[str] | None:
+    """CREATE TABLE or VIEW ... AS, up to its query."""
+    pattern = (
+        rf"{GAP}create\s+(?P<modifiers>(?:\w+\s+){{0,4}}?)(?P<kind>table|view)\s+(?:if\s+not\s+exists\s+)?"
+        rf"(?P<name>(?:{NAME}|\.)++)(?:{syntax.opaque}|\([^()]*+\)|[^()])*?\bas\b"
+    )
+    return re.match(pattern, statement, re.DOTALL | re.IGNORECASE)
 
 
 def empty_select(columns: list[tuple[str, str]]) -> str:

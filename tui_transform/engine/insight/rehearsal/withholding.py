@@ -9,22 +9,23 @@ from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.insight.reading import QUERIES, kind_of, only_reads, statements
-from tui_transform.engine.insight.rehearsal.stage import CREATE_AS, stage
+from tui_transform.engine.core.sql_text import Syntax, kind_of
+from tui_transform.engine.insight.reading import QUERIES, only_reads
+from tui_transform.engine.insight.rehearsal.stage import create_as, stage
 
 
 class WithholdingSession(Session):
-    def __init__(self, real: Session) -> None:
+    def __init__(self, real: Session, syntax: Syntax) -> None:
         super().__init__()
-        self._real = real
+        self._real, self._syntax = real, syntax
         self.drafts: dict[str, str] = {}  # the queries of the temporary relations that were not made
 
     def send(self, sql: str, bindings: Sequence[Any] | None, fetch: bool, limit: int | None) -> QueryResult:
-        parts = [statement for _, statement in statements(sql)]
+        parts = [statement for _, statement in self._syntax.statements(sql)]
         is_a_tests_query = stage().step == "test" and kind_of(sql) in QUERIES
-        if fetch and not is_a_tests_query and all(map(only_reads, parts)):
+        if fetch and not is_a_tests_query and all(only_reads(part, self._syntax) for part in parts):
             return self._read(sql, bindings, limit)
-        for create in filter(None, map(CREATE_AS.match, parts)):
+        for create in filter(None, (create_as(part, self._syntax) for part in parts)):
             if "temp" in create["modifiers"].lower() or "__dbt_" in create["name"].lower():
                 self.drafts[create["name"]] = self.with_drafts(create.string[create.end() :])
         return QueryResult(response={"_message": "OK"})
@@ -62,7 +63,7 @@ def withholding(real: Adapter) -> Adapter:
 
     class Withholding(base):  # type: ignore[misc]
         def connect(self) -> Session:
-            return WithholdingSession(super().connect())
+            return WithholdingSession(super().connect(), real.syntax)
 
         def query_columns(self, sql: str) -> list[Column]:
             try:

@@ -1,7 +1,15 @@
-"""Python values as DuckDB literals."""
+"""DuckDB's spelling of text and values."""
 
 from collections.abc import Mapping
 from typing import Any
+
+from tui_transform.engine.core.sql_text import BLOCK_COMMENT, Syntax
+
+_PLAIN = r"'(?:[^']++|'')*+'"
+_WITH_ESCAPES = r"(?<![\w$])e'(?:[^'\\]++|\\.|'')*+'"
+_IN_DOLLARS = r"(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?:(?-i:(?P=tag))|\Z)"
+
+SYNTAX = Syntax(comment=rf"--[^\n]*+|{BLOCK_COMMENT}", string=f"{_PLAIN}|{_WITH_ESCAPES}|{_IN_DOLLARS}")
 
 
 def text_literal(text: str) -> str:
