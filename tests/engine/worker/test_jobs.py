@@ -26,7 +26,7 @@ def test_a_job_has_steps_a_target_and_a_schedule(project):
         ("- a", 1, "must be a mapping"),
         ("job:\n  a: {}", 1, "Did you mean 'jobs'?"),
         ("jobs:\n  a: [build]", 2, "must be a mapping"),
-        ("jobs:\n  a:\n    steps: [run]\n  a:\n    steps: [test]", 4, "given twice"),
+        ("jobs:\n  a:\n    steps: [run]\n  a:\n    steps: [test]", 4, "appears twice"),
         ("jobs:\n  a:\n    steps: [run]\n    taget: prod", 4, "Did you mean 'target'?"),
         ("jobs:\n  a:\n    steps: [run]\n    target: [a]", 4, "must be text"),
         ("jobs:\n  a:\n    steps: build", 3, "a list of commands"),

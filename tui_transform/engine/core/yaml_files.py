@@ -1,6 +1,7 @@
 """YAML with the meaning that dbt gives it, keeping the line of every key for messages."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import yaml
 from yaml.constructor import SafeConstructor
 from yaml.resolver import Resolver
 
-from tui_transform.engine.core.errors import ErrorKind, Location, OverLimit, TransformError
+from tui_transform.engine.core.errors import ErrorKind, Location, OverLimit, TransformError, did_you_mean
 from tui_transform.engine.core.files import read_source
 
 MAX_VALUES_FROM_ALIASES = 1_000_000
@@ -42,6 +43,18 @@ class YamlSequence(list[Any]):
 def line_of(container: Any, key: Any = None) -> int | None:
     """The line of `key` in a loaded mapping, or else of the mapping or list itself."""
     return getattr(container, "lines", {}).get(key) or getattr(container, "line", None)
+
+
+def refuse_odd_keys(mapping: dict[Any, Any], path: str, known: Collection[str] | None = None) -> None:
+    """For files in which a key that is repeated or misspelled would lose a setting."""
+    for key, line, _ in getattr(mapping, "repeated", ()):
+        message, hint = f"'{key}' appears twice.", "Merge the two, or start the second with a dash."
+        raise TransformError(message, ErrorKind.PARSING, location=Location(path, line), hint=hint)
+    for key in mapping:
+        if known is not None and key not in known:
+            place = Location(path, line_of(mapping, key))
+            hint = did_you_mean(str(key), known) or f"The keys here are {', '.join(known)}."
+            raise TransformError(f"Unknown key '{key}'.", ErrorKind.PARSING, location=place, hint=hint)
 
 
 def read_yaml(path: Path, shown_as: str | None = None) -> Any:

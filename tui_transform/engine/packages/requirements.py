@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean
+from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.files import read_source
 from tui_transform.engine.core.versions import parse_ranges
-from tui_transform.engine.core.yaml_files import line_of, load_yaml, read_yaml
+from tui_transform.engine.core.yaml_files import line_of, load_yaml, read_yaml, refuse_odd_keys
 from tui_transform.engine.packages.urls import shareable, without_credentials
 
 Render = Callable[[Any], Any]
@@ -99,8 +99,7 @@ def parse_requirements(text: str, path: str, render: Render) -> list[Requirement
 def _entries(document: Any, path: str) -> list[Any]:
     if "packages" not in _mapping(document):
         raise _invalid("The file needs a list under the key 'packages'.", Location(path, line_of(document)))
-    for key, line, _ in document.repeated:
-        raise _invalid(f"'{key}' appears twice, which would lose the first.", Location(path, line))
+    refuse_odd_keys(document, path)
     entries = document["packages"] or []
     if not isinstance(entries, list):
         raise _invalid("'packages' must be a list.", Location(path, line_of(document, "packages")))
@@ -130,16 +129,7 @@ def _kind(entry: Any, location: Location) -> str:
     kinds = [kind for kind in _REQUIRED if kind in _mapping(entry)]
     if len(kinds) != 1:
         raise _invalid("A package needs exactly one of 'package', 'git', 'tarball' and 'local'.", location)
-    for key, line, _ in getattr(entry, "repeated", []):
-        raise _invalid(
-            f"'{key}' appears twice.", Location(location.path, line), "Start each package with '-'."
-        )
-    known = [*kinds, *_REQUIRED[kinds[0]], *_OPTIONAL[kinds[0]]]
-    for key in entry:
-        if key not in known:
-            place = Location(location.path, line_of(entry, key))
-            hint = did_you_mean(str(key), known) or f"Its keys are {', '.join(known)}."
-            raise _invalid(f"A '{kinds[0]}' entry has no key '{key}'.", place, hint)
+    refuse_odd_keys(entry, location.path, [*kinds, *_REQUIRED[kinds[0]], *_OPTIONAL[kinds[0]]])
     return kinds[0]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.sql_text import GAP, NAME
 
 # The first two branches use up the FROMs that no table follows.
@@ -17,7 +18,8 @@ _READ = (
 def refuse_reading_itself(scope: NodeScope) -> None:
     """Through `this` it is meant. Through a source, it was refused before the run."""
     node, adapter = scope.node, scope.runtime.adapter
-    if node.alias.lower() not in scope.sql.lower() or scope.has_read(frozenset({"this"})):
+    is_rebuilt = isinstance(node, Model) and node.language == "sql" and node.materialized in ("table", "view")
+    if not is_rebuilt or node.alias.lower() not in scope.sql.lower() or scope.has_read(frozenset({"this"})):
         return
     own = [part.lower() for part in adapter.fold(scope.this)]
     for offset, parts in _tables_read(scope):

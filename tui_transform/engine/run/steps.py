@@ -12,7 +12,6 @@ from tui_transform.engine.core.nodes import (
     Buildable,
     Consumer,
     DataTest,
-    Model,
     Node,
     Seed,
     Source,
@@ -87,12 +86,7 @@ def run_hook(scope: NodeScope, result: NodeResult) -> None:
 
 
 def _build(scope: NodeScope, result: NodeResult) -> None:
-    if (
-        isinstance(node := scope.node, Model)
-        and node.language == "sql"
-        and node.materialized in ("table", "view")
-    ):
-        refuse_reading_itself(scope)
+    refuse_reading_itself(scope)
     materialize(scope, result)
     point_to_latest_version(scope)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean
 from tui_transform.engine.core.secret_names import without_assigned_secret
-from tui_transform.engine.core.yaml_files import YamlMapping, line_of, read_yaml
+from tui_transform.engine.core.yaml_files import YamlMapping, line_of, read_yaml, refuse_odd_keys
 from tui_transform.engine.worker.cron import cron_fault
 from tui_transform.engine.worker.places import digest
 from tui_transform.engine.worker.records import JobPlace
@@ -95,15 +95,10 @@ def _words(step: Any, line: int | None) -> list[str]:
     return words[1:] if words[0] in _PROGRAMS and words[1:] else words
 
 
-def _mapping(value: Any, what: str, line: int | None, keys: tuple[str, ...] = ()) -> YamlMapping:
+def _mapping(value: Any, what: str, line: int | None, keys: tuple[str, ...] | None = None) -> YamlMapping:
     if not isinstance(value, YamlMapping):
         raise _error(f"{what} must be a mapping of names to values.", line)
-    for key, second_line, _ in value.repeated:
-        raise _error(f"'{key}' is given twice.", second_line)
-    for key in value:
-        if keys and key not in keys:
-            hint = did_you_mean(str(key), keys) or f"The keys are: {', '.join(keys)}."
-            raise _error(f"Unknown key '{key}'.", line_of(value, key), hint)
+    refuse_odd_keys(value, JOBS_FILE, keys)
     return value
 
 
