@@ -1,6 +1,8 @@
 """The ways in which one generic test can be written in YAML."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from tui_transform.engine.core.nodes import Json
 from tui_transform.engine.parse.property_file import PropertyFile
@@ -11,7 +13,7 @@ _CONFIG_KEYS = frozenset(
 )
 
 
-class Definition(NamedTuple):
+class Definition(Struct):
     test: str
     namespace: str | None
     arguments: Json

@@ -1,9 +1,9 @@
 """One parse under way."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from math import inf
+
+from msgspec import Struct
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import Location, TransformError
@@ -44,12 +44,9 @@ class ParseState:
         if problem not in self.manifest.problems:
             self.manifest.problems.append(problem)
 
-    @contextmanager
-    def reporting(self, location: Location, unique_id: str | None = None) -> Iterator[None]:
-        try:
-            yield
-        except TransformError as error:
-            self.report(error, location, unique_id)
+    def reporting(self, location: Location) -> "_Reporting":
+        """An error inside the block is reported, and ends only the block."""
+        return _Reporting(self, location)
 
     def warn(self, text: str, name: str, location: Location, unique_id: str | None = None) -> None:
         self.manifest.warnings.append(Message("warn", f"{location}: {text}", unique_id, name))
@@ -72,3 +69,18 @@ class ParseState:
             self.manifest.lines[unique_id] = location.line
         else:
             self.manifest.lines.pop(unique_id, None)
+
+
+class _Reporting(Struct):
+    """Every YAML entry and test enters one, and `contextmanager` costs several times as much."""
+
+    state: ParseState
+    location: Location
+
+    def __enter__(self) -> None:
+        return
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, TransformError):
+            self.state.report(error, self.location)
+        return isinstance(error, TransformError)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from tui_transform.engine.core.errors import Location, OverLimit, TransformError
 
 MAX_TAGS = 100_000
@@ -25,7 +27,7 @@ _BRACE = re.compile(rf"{STRING}|[{{}}]", re.DOTALL)
 _BLOCK_NAME = re.compile(r"\{%[-+]?\s*\w+\s+([^\s(,%]+?)(?=[\s(,]|[-+]?%\})")
 
 
-class Tag(NamedTuple):
+class Tag(Struct, gc=False):
     kind: str  # expression, statement, comment or raw
     keyword: str | None  # a statement's first word
     start: int

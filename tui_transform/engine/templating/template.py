@@ -7,7 +7,9 @@ The lifted text remembers its line, which gives an exact source map.
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
+
+from msgspec import Struct
 
 from tui_transform.engine.core.errors import Location, OverLimit, TransformError
 from tui_transform.engine.templating.dialect import LIFTED, MacroReturn, Unconverted, new_context
@@ -25,6 +27,7 @@ _NOWHERE = Location("", 1)
 class Text(str):
     """Literal text of a template. Lines count from 0 at the template's start."""
 
+    __slots__ = ("last_line", "line")
     line: int
     last_line: int  # of the tag that follows, even if whitespace control ate the line ends before it
 
@@ -35,7 +38,7 @@ class Text(str):
         return located
 
 
-class _Unit(NamedTuple):
+class _Unit(Struct, gc=False):
     program: Program
     lifted: tuple[str, ...]
     line: int
