@@ -24,6 +24,8 @@ def test_only_outer_commas_split():
         (DUCKDB, "select $q$ it's; $$ $q$; delete from t where x = 'a'", ["select", "delete"]),
         (DUCKDB, "select 7 // 2; delete from t", ["select", "delete"]),
         (DUCKDB, "select 1 as a$b$; delete from t where a$b$ = 1", ["select", "delete"]),
+        (DUCKDB, "select /* a /* b */ it's; */ 1; delete from t where x = 'a'", ["select", "delete"]),
+        (SNOWFLAKE, "select /* a /* b */ 1; delete from t", ["select", "delete"]),
         (SNOWFLAKE, r"select 'it\'s'; delete from t where x = 'a'", ["select", "delete"]),
         (SNOWFLAKE, r"select '\'; delete from t'", ["select"]),
         (SNOWFLAKE, "// it's; fine\nselect 1; // so\ndelete from t where x = 'a'", ["select", "delete"]),

@@ -18,6 +18,9 @@ def shop(project):
         TABLE + 'select 1 as id from range(1) join /* raw */ "db"."main"."people" on true',
         TABLE + "with people as (select id from people) from people",
         TABLE + "with people as (select id from {{ target.schema }}.people) from people",
+        TABLE + "select id from people as p where (id > 0)",
+        TABLE + "select id from db.people",
+        TABLE + "select id from (select 1, 2), people",
     ],
 )
 def test_a_model_does_not_replace_the_table_that_it_names(shop, sql):
@@ -35,6 +38,12 @@ def test_a_model_does_not_replace_the_table_that_it_names(shop, sql):
         "select id from raw.people where extract(year from people) > 0 and null is distinct from people",
         "with recursive people as (select 1 as id union select 2 from people) from people",
         "{{ config(schema='clean') }} select id from people",
+        "with people as -- all of them\n(select 1 as id) from people",
+        "/* was /* slow */ from people */ select 1 as id",
+        "select substring(lower('Ann') from people) from (select 1 as people)",
+        "from raw.people select id, people order by id, people",
+        "{{ config(pre_hook='use raw') }} select id from people",
+        "{{ config(sql_header='create or replace temp table people as select 1;') }} from people",
     ],
 )
 def test_a_name_that_only_looks_like_it_is_no_reason_to_refuse(shop, sql):

@@ -3,13 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tui_transform.engine.core.sql_text import BLOCK_COMMENT, Syntax
+from tui_transform.engine.core.sql_text import Syntax
 
 _PLAIN = r"'(?:[^']++|'')*+'"
 _WITH_ESCAPES = r"(?<![\w$])e'(?:[^'\\]++|\\.|'')*+'"
 _IN_DOLLARS = r"(?<![\w$])(?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?:(?-i:(?P=tag))|\Z)"
 
-SYNTAX = Syntax(comment=rf"--[^\n]*+|{BLOCK_COMMENT}", string=f"{_PLAIN}|{_WITH_ESCAPES}|{_IN_DOLLARS}")
+
+def _block_comment(depth: int) -> str:
+    """They nest. One that is never closed takes the rest."""
+    inner = f"{_block_comment(depth - 1)}|" if depth > 1 else ""
+    return rf"/\*(?:[^*/]++|{inner}\*(?!/)|/)*+(?:\*/|\Z)"
+
+
+SYNTAX = Syntax(comment=rf"--[^\n]*+|{_block_comment(4)}", string=f"{_PLAIN}|{_WITH_ESCAPES}|{_IN_DOLLARS}")
 
 
 def text_literal(text: str) -> str:
