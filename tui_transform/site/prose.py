@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # Most descriptions have none of this, and parsing them all would take a large project seconds.
 _MARKUP = re.compile(r"[\\`*\[<&~\n]|(?<![^\W_])_|^(?:[-+>#\s]|\d+[.)])")
+_MAX_DEPTH = 40  # emphasis can nest without end, and trees are walked by recursion
 
 
 class Element(NamedTuple):
@@ -42,7 +43,9 @@ def _parser() -> "MarkdownIt":
 def _tree(text: str) -> Element:
     opened = [Element("div", {}, [])]
     for token in (inner for block in _parser().parse(text) for inner in block.children or [block]):
-        if token.nesting > 0:
+        if token.nesting > 0 and len(opened) >= _MAX_DEPTH:
+            opened.append(opened[-1])
+        elif token.nesting > 0:
             element = Element(token.tag, _attributes(token), [])
             opened[-1].children.append(element)
             opened.append(element)
