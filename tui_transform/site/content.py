@@ -19,6 +19,7 @@ from tui_transform.engine.core.nodes import (
     Source,
     UnitTest,
 )
+from tui_transform.engine.insight.tested import tested_nodes
 from tui_transform.site.checks import Check, check_of
 from tui_transform.site.facts import facts_of
 
@@ -151,16 +152,6 @@ def _tests_by_node(manifest: Manifest) -> dict[str, list[Check]]:
     for test in manifest.nodes.values():
         if isinstance(test, DataTest | UnitTest):
             entry = check_of(test)
-            for unique_id in _tested(test):
+            for unique_id in tested_nodes(test):
                 tests[unique_id].append(entry)
     return tests
-
-
-def _tested(test: DataTest | UnitTest) -> list[str]:
-    if isinstance(test, UnitTest):
-        return test.parents[:1]
-    if test.attached_node:
-        return [test.attached_node]
-    if test.test_metadata:  # a source's test names its own table after any other source
-        return [parent for parent in test.parents if parent.startswith("source.")][-1:]
-    return test.parents

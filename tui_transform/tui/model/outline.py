@@ -7,6 +7,7 @@ from posixpath import dirname
 
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import DataTest, Macro, Node, Resource, Source, UnitTest
+from tui_transform.engine.insight.tested import tested_nodes
 
 SECTIONS = {
     "model": "models",
@@ -163,10 +164,5 @@ class Outline:
 
 def tested_node(test: DataTest | UnitTest) -> str | None:
     """The node that a test is about. A singular test of several nodes is about none in particular."""
-    if isinstance(test, UnitTest):
-        return next(iter(test.parents), None)
-    if not test.test_metadata:
-        return test.parents[0] if len(test.parents) == 1 else None
-    # A source's test is attached to nothing, and names its own table after any other source.
-    sources = (parent for parent in reversed(test.parents) if parent.startswith("source."))
-    return test.attached_node or next(sources, None)
+    tested = tested_nodes(test)
+    return tested[0] if len(tested) == 1 else None
