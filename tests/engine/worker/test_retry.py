@@ -1,11 +1,16 @@
 import json
+import shutil
 from datetime import UTC, date, datetime
 
 import pytest
 
 from tests.background import record, record_request
+from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.events import ignore
+from tui_transform.engine.worker.recording import Recording
 from tui_transform.engine.worker.retry import plan_retry
+from tui_transform.engine.workspace import Workspace
 
 FIXED = {"models/broken.sql": "select 1 as id"}
 
@@ -139,3 +144,24 @@ def test_a_plan_is_good_for_one_retry(project):
         record_request(*plan.completed({}))
     with pytest.raises(TransformError, match="Another run has started"), plan.claimed():
         pass
+
+
+def test_retrying_one_saved_state_again_repeats_no_append(project):
+    def retry_state(folder):
+        plan = plan_retry(project.options(), folder)
+        [step] = plan.steps({}, None)
+        workspace = Workspace(step.options)
+        with Recording(workspace, step, ignore, Cancellation()) as recording:
+            recording.run()
+        workspace.release()
+
+    model = "{{ config(materialized='incremental') }} select %s as id"
+    for value in ("1", "nope"):
+        record(project.write({"models/events.sql": model % value}))
+    for folder, retried in (("first", "first"), ("second", "first")):
+        shutil.copytree(project.root / "target", project.root / folder)
+        retry_state(retried)
+        project.write({"models/events.sql": model % 2})
+    for folder in ("first", "second"):
+        retry_state(folder)
+    assert project.query("from events order by id") == [(1,), (2,)]

@@ -28,6 +28,7 @@ def stored_inputs(step: Step, secrets: Secrets) -> dict[str, Any]:
         "job": step.job,
         "job_options": job_options and _without_vars(job_options),
         "job_vars": flow_yaml(_masked(job_options.vars, secrets)) if job_options else "",
+        "origin": step.origin,
     }
 
 
@@ -45,7 +46,7 @@ def restored_inputs(run: RunRecord) -> Step:
 
     request = replace(run.request, macro_args=load_yaml(run.macro_args, "--args") or {})
     job_options = run.job_options and restored(run.job_options, run.job_vars)
-    return Step(restored(run.options, run.vars), request, run.job, job_options)
+    return Step(restored(run.options, run.vars), request, run.job, job_options, origin=run.origin)
 
 
 def with_masks_replaced(step: Step, value_of: Callable[[str], str | None]) -> Step:

@@ -74,9 +74,12 @@ def _record_of(written: PastRun, history: History) -> RunRecord | None:
 
 
 def _with_recorded_appends(written: PastRun, history: History) -> PastRun:
-    """The journal of the same run, if there is one, knows which appends landed."""
+    """The journal of the run's latest retry, or else its own, knows which appends landed."""
+    record = _record_of(written, history)
+    origin = (record and record.origin) or written.invocation_id
+    written = replace(written, step=replace(written.step, origin=origin))
     with suppress(TransformError):
-        if run := _record_of(written, history):
+        if run := next((run for run in history.runs() if origin and run.origin == origin), record):
             return replace(written, appends=_from_history(history, run).appends)
     return written
 

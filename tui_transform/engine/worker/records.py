@@ -38,6 +38,7 @@ class Step(Struct):
     job: JobPlace | None = None
     job_options: ProjectOptions | None = None  # the job's own, before this step's flags
     arguments: list[str] = []  # for a command that is not a run of the engine, such as `deps`
+    origin: str | None = None  # of a retry: the invocation id of the run that the first retry resumed
 
 
 # Steps are command lines, which only the command line's layer can read.
@@ -59,6 +60,7 @@ class RunRecord(Struct, kw_only=True):
     job: JobPlace | None = None
     job_options: ProjectOptions | None = None  # without its `vars`
     job_vars: str = ""
+    origin: str | None = None  # as in `Step`
     git_commit: str | None = None
     git_branch: str | None = None
     outcome: Outcome = Outcome.RUNNING

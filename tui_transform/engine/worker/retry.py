@@ -29,6 +29,7 @@ class RetryPlan(Struct):
     request: RunRequest  # `only` is None where the whole command must run again
     resumes: str  # which run, in words
     run_id: str | None = None  # None if it was read from a run_results.json
+    origin: str | None = None  # as in `Step`
     job: JobPlace | None = None  # if the job goes on from here
     job_options: ProjectOptions | None = None
     job_refreshes_in_full: bool = False  # in one of its later steps
@@ -50,7 +51,7 @@ class RetryPlan(Struct):
 
     @property
     def _step(self) -> Step:
-        return Step(self.options, self.request, self.job, self.job_options)
+        return Step(self.options, self.request, self.job, self.job_options, origin=self.origin)
 
     def decided(self, landed: Mapping[str, bool]) -> Self:
         """With the user's word, by model name, on appends whose outcome is not known."""
@@ -116,7 +117,7 @@ def plan_retry(
     merged = _overridden(step.options, options)
     resumes = f"`{request.command}` of {past.time.astimezone():%Y-%m-%d %H:%M}"
     request = replace(request, macro_args=request.macro_args | dict(macro_args or {}))
-    plan = RetryPlan(merged, request, resumes, past.run_id)
+    plan = RetryPlan(merged, request, resumes, past.run_id, step.origin or past.invocation_id)
     if step.job and step.job_options:
         _add_job(plan, step.job, _overridden(step.job_options, options))
     plan.resumes += f" on {merged.target}" if merged.target else ""
