@@ -23,5 +23,6 @@ def change_of(agreed: Destination | None, project: Project) -> Problem | None:
         message = f"The target's {field} has changed from '{was}' to '{now}' since this was started."
     else:
         return None
-    hint = f"Nothing was run. A retry runs it on '{agreed['name'] if agreed else project.target_name}'."
+    name = agreed["name"] if agreed else project.target_name
+    hint = f"Nothing was run. A retry runs it on '{name}', with the settings that the profile has then."
     return Problem(kind=ErrorKind.RUNTIME, message=message, hint=hint)
