@@ -70,6 +70,9 @@ class Runtime:
             self._shared.setdefault(key, make())
         return self._shared[key]
 
+    def shared_if_made(self, key: str) -> Any:
+        return self._shared.get(key)
+
     def relation_of(self, node: Buildable | Source) -> Relation:
         return relation_of(self.adapter, node)
 

@@ -31,6 +31,7 @@ class NodeScope(Scope):
         self.sql = ""  # the compiled code, once there is any
         self.results: dict[str, Any] = {}  # of store_result
         self.window: tuple[datetime | None, datetime | None] | None = None  # the current microbatch
+        self.starts_afresh = False  # true once an incremental model has set out to make its table
         # What the template called, which parsing turns into edges and config.
         self.refs: list[RefCall] = []
         self.sources: list[list[str]] = []

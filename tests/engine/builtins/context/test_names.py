@@ -52,3 +52,14 @@ def test_a_templates_warning_is_an_error_under_warn_error(project):
     project.write({"models/m.sql": "select 1 {{ exceptions.warn('careful') if execute }}"})
     assert "careful" in project.run().text
     assert project.run(exit_code=1, warn_error=True).statuses == {"m": "error"}
+
+
+def test_model_and_graph_say_where_a_node_is_in_the_deferred_environment(project):
+    places = "'{{ model.defer_relation.schema }}', '{{ graph.nodes[model.unique_id].defer_relation.alias }}'"
+    project.write(
+        {"models/a.sql": f"select {{% if execute and target.name == 'dev' %}}{places}, {{% endif %}}1"}
+    )
+    project.run("run", target="prod")
+    (project.root / "target").rename(project.root / "saved")
+    project.run("run", defer=True, state="saved")
+    assert project.query("from main.a") == [("prod", "a", 1)]

@@ -356,3 +356,9 @@ def test_a_batch_adds_no_rows_of_other_batches(project, build):
     every_day = values("(timestamp '2024-01-01'), (timestamp '2024-01-02')", "seen")
     for _ in range(2):
         assert len(build(every_day, run=window, incremental_strategy="microbatch", **batching)) == 2
+
+
+def test_a_post_hook_can_tell_the_first_build_from_later_ones(build):
+    hook = "insert into {{ this }} values ({{ 20 if is_incremental() else 10 }})"
+    assert build("select 1 as id", post_hook=hook) == [(1,), (10,)]
+    assert build("select 2 as id", post_hook=hook) == [(1,), (2,), (10,), (20,)]

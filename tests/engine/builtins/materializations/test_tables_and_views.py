@@ -180,3 +180,11 @@ def test_where_ddl_commits_the_old_relation_is_dropped_last(project, monkeypatch
     assert [sql.split()[0] for sql in run.statements[-4:]] == ["create", "alter", "alter", "drop"]
     assert run.statements[-1] == 'drop view if exists "db"."main"."m__dbt_backup"'
     assert project.query(KINDS) == [("m", "BASE TABLE")]
+
+
+def test_a_table_reports_its_rows_and_a_view_does_not(project):
+    project.write(
+        {"models/t.sql": "{{ config(materialized='table') }} from range(3)", "models/v.sql": "select 1"}
+    )
+    responses = {name: result.adapter_response for name, result in project.run("run").results.items()}
+    assert responses == {"t": {"_message": "OK 3", "rows_affected": 3}, "v": {"_message": "OK"}}

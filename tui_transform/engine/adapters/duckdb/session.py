@@ -61,6 +61,8 @@ class DuckDBSession(Session):
         result, cursor = QueryResult(response={"_message": "OK"}), self.cursor
         if not cursor.execute(sql, bindings):  # nothing but comments
             return result
+        if (affected := cursor.rowcount) >= 0:
+            result.response = {"_message": f"OK {affected}", "rows_affected": affected}
         if not fetch:
             while cursor.fetchmany(_DRAIN_ROWS):  # a query runs, and fails, only as far as it is read
                 pass

@@ -12,6 +12,11 @@ from tui_transform.engine.core.time_windows import batch_id
 from tui_transform.engine.project.settings import Var
 from tui_transform.engine.templating.scope import MISSING
 
+_DEFERRED = (
+    *("database", "schema", "alias", "relation_name", "resource_type", "name"),
+    *("description", "compiled_code", "meta", "tags", "config"),
+)
+
 
 def _without_nones(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
@@ -26,15 +31,24 @@ def node_as_dict(node: Resource) -> Json:
     return fields
 
 
+def _deferral(other: Buildable) -> Json:
+    """A node's `defer_relation`: what and where it is in the other environment."""
+    fields = msgspec.to_builtins(other)
+    return {"defer_relation": None if other.is_ephemeral else {name: fields.get(name) for name in _DEFERRED}}
+
+
 @provides("model")
 def _model(scope: NodeScope) -> Json:
     if scope.subject is None:
         return {"name": "run-operation", "resource_type": "macro", "package_name": scope.package}
     fields = node_as_dict(scope.subject)
+    if other := scope.runtime.deferred.get(scope.subject.unique_id):
+        fields |= _without_nones(_deferral(other))
     if scope.sql:
         fields["compiled_sql"] = fields["compiled_code"] = scope.sql
     if scope.window:
         start, end = scope.window
+        fields["config"] = _without_nones(scope.config)  # which holds the batch too
         name = start and batch_id(start, scope.config["batch_size"])
         fields["batch"] = {"id": name, "event_time_start": start, "event_time_end": end}
     return fields
@@ -55,6 +69,10 @@ def _graph(scope: NodeScope) -> Any:
         graph: Json = {section: {} for section in ("nodes", *SECTIONS.values(), "functions")}
         for unique_id, node in msgspec.to_builtins(manifest.nodes | manifest.stranded_tests).items():
             graph[SECTIONS.get(node["resource_type"], "nodes")][unique_id] = node
+        for unique_id, node in graph["nodes"].items():
+            if node["resource_type"] in ("model", "seed", "snapshot"):
+                other = scope.runtime.deferred.get(unique_id)
+                node.update(_deferral(other) if other else {"defer_relation": None})
         return graph | {"groups": msgspec.to_builtins(manifest.groups)}
 
     return scope.runtime.shared("graph", flatten if scope.execute else dict)

@@ -30,7 +30,9 @@ def adds_to_table(scope: NodeScope) -> bool:
 
 @builtin
 def is_incremental(scope: NodeScope) -> bool:
-    return scope.execute and scope.config.get("materialized") == "incremental" and adds_to_table(scope)
+    """A first build's post-hooks find the table, and must still hear that the build is the first."""
+    may_add = scope.execute and scope.config.get("materialized") == "incremental" and not scope.starts_afresh
+    return may_add and adds_to_table(scope)
 
 
 @materialization("incremental", languages=("sql", "python"))
@@ -41,6 +43,7 @@ def incremental(scope: NodeScope) -> dict[str, list[Relation]]:
         None, scope.config.get("incremental_strategy")
     )
     adds = adds_to_table(scope)
+    scope.starts_afresh = not adds
     # Batches that share one transaction are one build, with one round of hooks, grants and comments.
     part_of_a_build = scope.window and scope.warehouse.in_transaction
     guard = AppendGuard(scope)
