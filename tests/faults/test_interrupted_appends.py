@@ -135,3 +135,10 @@ def test_a_retry_is_refused_if_a_full_disk_kept_an_append_out_of_the_journal(pro
     journal.close()
     with pytest.raises(TransformError, match="not known"):
         retry(project)
+
+
+def test_the_append_strategy_ignores_a_key_and_is_guarded_all_the_same(project):
+    project.configure({"models": {"+incremental_strategy": "append", "+unique_key": "n"}})
+    record(project.options(vars={"after": FAILS_LATE}), RUN)
+    project.query("create table audit (n int)")
+    assert (retry(project).exit_code, rows(project)) == (0, 2)

@@ -1,7 +1,9 @@
 import pytest
+import snowflake.connector
 
 from tests.support import Run
 from tests.warehouses.projects import ProjectOn
+from tests.warehouses.scripted import PROFILE, Script
 from tests.warehouses.stand_in import stand_in_profile
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Location
@@ -161,3 +163,11 @@ def test_a_setting_that_writes_a_file_is_withheld(project):
     hook = f"set log_query_path = '{project.root / 'queries.txt'}'"
     project.write({"models/m.sql": f"{{{{ config(pre_hook={hook!r}) }}}} select 1 as id"})
     assert "log_query_path" in dry_run(project).text
+
+
+def test_on_snowflake_a_write_that_follows_a_read_is_withheld(tmp_path, monkeypatch):
+    script = Script()
+    monkeypatch.setattr(snowflake.connector, "connect", script.connect)
+    model = "{% do run_query('select 1; delete from people') %} select 1 as id"
+    dry_run(ProjectOn(tmp_path / "shop", PROFILE).write({"models/m.sql": model}))
+    assert script.statements and not [sql for sql in script.statements if "delete" in sql]

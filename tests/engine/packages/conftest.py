@@ -82,7 +82,11 @@ class Handler(BaseHTTPRequestHandler):
         hub, path = self.server, self.path.partition("?")[0]
         hub.requests.append((self.path, self.headers["Authorization"]))
         body = hub.pages.get(path, b"")
-        self.send_response(hub.outages.pop() if hub.outages else 200 if body else 404)
+        if path in hub.moved:
+            self.send_response(302)
+            self.send_header("Location", hub.moved[path])
+        else:
+            self.send_response(hub.outages.pop() if hub.outages else 200 if body else 404)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -95,7 +99,7 @@ class LoopbackHub(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
-        self.pages, self.listings, self.requests, self.outages = {}, {}, [], []
+        self.pages, self.moved, self.listings, self.requests, self.outages = {}, {}, {}, [], []
 
     def tarball(self, name, mark="", needs=(), extra=()):
         """Serves a package, followed by the `extra` members, and returns its URL."""

@@ -55,3 +55,10 @@ def test_a_failure_prints_no_credentials(shop, hub, monkeypatch, kind, address):
     shop.wants({kind: address.replace("HOST", hub.host), "name": "tools"})
     failure = shop.failure()
     assert hub.host in failure and "hunter2" not in failure
+
+
+def test_a_login_does_not_follow_a_redirect(shop, hub):
+    hub.moved["/old.tar.gz"] = hub.tarball("tools", "t")
+    shop.wants({"tarball": f"http://me:hunter2@{hub.host}/old.tar.gz", "name": "tools"})
+    shop.deps()
+    assert [bool(login) for _, login in hub.requests] == [True, False]

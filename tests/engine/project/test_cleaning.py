@@ -17,3 +17,15 @@ def test_every_folder_of_sources_is_kept(project, key):
 
 def test_an_empty_list_cleans_nothing(project):
     assert targets(project, {"clean-targets": []}) == []
+
+
+def test_a_folder_among_the_sources_is_kept(project):
+    with pytest.raises(TransformError, match="holds the project's files"):
+        targets(project, {"clean-targets": ["models/marts"]})
+
+
+@pytest.mark.parametrize(("place", "reason"), [("models", "project's files"), ("..", "outside the project")])
+def test_a_link_is_judged_by_where_it_leads(project, place, reason):
+    (project.root / "link").symlink_to(place)
+    with pytest.raises(TransformError, match=reason):
+        targets(project, {"clean-targets": ["link/old"]})

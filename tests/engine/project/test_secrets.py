@@ -7,7 +7,7 @@ import pytest
 
 from tests.faults.changing_project import record
 from tui_transform.engine.core.request import RunRequest
-from tui_transform.engine.project.secrets import credentials
+from tui_transform.engine.project.secrets import Secrets, credentials
 from tui_transform.engine.worker.retry import plan_retry
 
 SECRET = "hunter2-'quoted'"
@@ -142,3 +142,13 @@ def test_a_secret_var_is_masked_as_it_renders(project, monkeypatch):
 
 def test_a_secret_with_no_space_before_it_is_refused_unseen(project):
     assert "zq7xwk" not in project.cli("run --vars {api_key:zq7xwk}", exit_code=2)
+
+
+def test_one_line_of_a_secret_is_masked_by_itself():
+    assert Secrets(["-- key --\n  zq7xw-body\n-- end --"]).mask("It is zq7xw-body.") == "It is *****."
+
+
+def test_a_secret_that_is_kept_as_a_number_is_not_cached(project):
+    project.write({"models/a.sql": "{{ config(meta={'pin': var('a_token')}) }} select 1"})
+    project.run("parse", vars={"a_token": 739154682})
+    assert (739154682).to_bytes(4) not in everything_written(project)

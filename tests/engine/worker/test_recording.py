@@ -54,7 +54,7 @@ def test_another_default_target_stops_it_and_a_retry_keeps_the_first(project):
     assert project.query("select table_schema from information_schema.tables") == [("main",)]
 
 
-@pytest.mark.parametrize("change", [{"schema": "live"}, {"path": "live.duckdb"}])
+@pytest.mark.parametrize("change", [{"schema": "live"}, {"path": "live.duckdb"}, {"path": "../db.duckdb"}])
 def test_a_target_that_points_elsewhere_stops_it(project, change):
     run = queued(project, lambda: project.profile(**change))
     assert "has changed" in run.text and not run.statements

@@ -165,3 +165,8 @@ def test_retrying_one_saved_state_again_repeats_no_append(project):
     for folder in ("first", "second"):
         retry_state(folder)
     assert project.query("from events order by id") == [(1,), (2,)]
+
+
+def test_a_secret_too_short_to_mask_in_text_is_still_not_stored(project):
+    record(project, options=project.options(vars={"api_token": "7"}))
+    assert plan_retry(project.options()).masked == ["api_token"]

@@ -218,3 +218,9 @@ def test_an_ended_version_keeps_its_end_when_its_id_comes_back(project, take):
     take(f"(1, 'free', {JANUARY})", "id, plan, seen", **config)
     take(f"(1, 'gold', {FEBRUARY})", "id, plan, seen", **config)
     assert project.query(ends) == [deleted_at]
+
+
+def test_a_view_under_its_name_is_refused_and_kept(project, take):
+    project.query("create view history as select 7 as id")
+    assert "it is a view, not a table" in take("(1, 'free')", fails=True)
+    assert project.query("from history") == [(7,)]

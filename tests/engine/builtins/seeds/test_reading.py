@@ -63,6 +63,7 @@ def one_column(values, delimiter=","):
         (["$5", "5%"], Kind.TEXT, None),
         (["10.100.200.100"], Kind.TEXT, None),
         (["Nan", "Inf"], Kind.TEXT, None),
+        (["9007199254740993", "NaN"], Kind.TEXT, None),
         (["true", "FALSE ", ""], Kind.BOOLEAN, ["true", "FALSE", None]),
         (["yes", "no"], Kind.TEXT, None),
         (["2024-01-02", "2024-1-3"], Kind.DATE, ["2024-01-02", "2024-01-03"]),

@@ -75,3 +75,18 @@ def test_a_first_build_that_left_no_table_is_repeated(project, script):
     script.on("create", CUT_OFF, OK)
     record(project)
     assert retry(project, script)[0].statuses == {"a": "success"}
+
+
+def test_a_full_refresh_that_was_never_answered_is_repeated(project, script):
+    script.on("create", CUT_OFF, OK)
+    record(project, full_refresh=True)
+    assert retry(project, script)[0].statuses == {"a": "success"}
+
+
+def test_a_strategy_that_committed_before_it_failed_leaves_doubt(project, script):
+    statements = "insert into a values (1); commit; call check_a()"
+    macro = f"{{% macro get_incremental_checked_sql(arg_dict) %}}{statements}{{% endmacro %}}"
+    project.configure({"models": {"+incremental_strategy": "checked"}}).write({"macros/checked.sql": macro})
+    script.on("call check_a", REFUSED, OK)
+    record(project)
+    assert "not known" in retry(project, script)[0].text
