@@ -29,6 +29,7 @@ from pathlib import Path
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.engine.worker.client import WorkerClient
 
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be running under nohup
 client = WorkerClient(Path.cwd())
 client.start_run(ProjectOptions(), RunRequest(command="build"))
 signal.pause()
