@@ -25,3 +25,9 @@ def test_a_typo_is_looked_up_only_for_a_caller_that_listens(project, monkeypatch
     assert warnings[0].endswith("Did you mean 'orders'?")
     monkeypatch.delattr("tui_transform.engine.graph.selection.did_you_mean")
     assert workspace.select(request) == []
+
+
+def test_compiling_without_introspection_sends_nothing(project):
+    project.write({"models/a.sql": "select {{ run_query('select 42').rows[0][0] if execute else 0 }}"})
+    run = project.run("compile", introspect=False, exit_code=2)
+    assert "queries the warehouse" in run.text and not (project.root / "db.duckdb").exists()

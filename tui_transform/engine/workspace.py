@@ -37,6 +37,7 @@ from tui_transform.engine.run.reporter import Reporter
 _BROWSING = RunRequest(command="parse")
 _SURE_TO_QUERY = ("build", "run", "test", "seed", "snapshot", "show", "generate")
 _COMPILING = RunRequest(command="compile")
+_COMPILING_OFFLINE = RunRequest(command="compile", introspect=False)
 
 
 class Workspace:
@@ -89,8 +90,7 @@ class Workspace:
 
     def compile(self, unique_id: str) -> Compiled:
         """Sends nothing to the warehouse: a node that needs it raises NeedsWarehouse."""
-        runtime = self._runtime(_COMPILING, ignore, Cancellation())
-        runtime.offline = True
+        runtime = self._runtime(_COMPILING_OFFLINE, ignore, Cancellation())
         return compile_node(NodeScope(runtime, runtime.manifest.nodes[unique_id]))
 
     def config_origins(self, unique_id: str) -> dict[str, Location | None]:
@@ -185,7 +185,8 @@ class Workspace:
     def _runtime(self, request: RunRequest, emit: Emit, cancellation: Cancellation) -> Runtime:
         with self._loading:
             parts = (self.project, self.manifest, self._loader.macros, self.adapter)
-            return Runtime(*parts, request, emit, cancellation, names=self._loader.names)
+            offline = request.command == "compile" and not request.introspect
+            return Runtime(*parts, request, emit, cancellation, offline=offline, names=self._loader.names)
 
     def _adapter_for(self, project: Project) -> Adapter:
         """The same one for as long as the profile is the same, so that its connections last."""
