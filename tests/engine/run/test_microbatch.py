@@ -136,3 +136,27 @@ def test_a_sample_fills_a_new_table_and_spares_a_filled_one(project):
 def test_bad_configs_are_named(project, config, says):
     model(project, **config)
     assert says in project.run("run", exit_code=1).text
+
+
+def test_hooks_of_a_first_build_see_its_first_and_last_batch(project):
+    note = "insert into notes values ('{{ model.batch.id }}')"
+    project.query("create table notes (batch text)")
+    model(project, pre_hook=note, post_hook=note)
+    run(project)
+    assert project.query("from notes") == [("20240101",), ("20240103",)]
+
+
+def test_no_batch_of_a_full_refresh_is_incremental(project):
+    run(project)
+    model(project, QUERY + "where not {{ is_incremental() }}")
+    events(project, 10, 20, 30)
+    run(project, full_refresh=True)
+    assert amounts(project) == [10, 20, 30]
+
+
+def test_the_batch_is_also_in_the_config(project):
+    start = "{{ model.config.__dbt_internal_microbatch_event_time_start.day if model.batch }}"
+    end = "{{ config.get('__dbt_internal_microbatch_event_time_end').day if model.batch }}"
+    model(project, f"select seen, {start}{end} as amount from {{{{ source('raw', 'events') }}}}")
+    run(project)
+    assert amounts(project) == [12, 23, 34]

@@ -23,6 +23,7 @@ from tui_transform.engine.run.node_runner import keep_compiled
 from tui_transform.engine.templating.macros import PythonMacro
 
 MAX_BATCHES = 200_000  # 22 years of hours
+_WINDOW_KEYS = ("__dbt_internal_microbatch_event_time_start", "__dbt_internal_microbatch_event_time_end")
 
 
 def run_microbatch(scope: NodeScope, result: NodeResult) -> None:
@@ -74,6 +75,14 @@ def _windows(pairs: Iterable[Iterable[str]]) -> list[Window]:
     return [(as_utc(start), as_utc(end)) for start, end in pairs]
 
 
+def _enter(scope: NodeScope, window: Window) -> None:
+    """Let templates see the batch, also under the config keys that came before `model.batch`."""
+    bounds = dict(zip(_WINDOW_KEYS, window, strict=True))
+    scope.window, scope.config = window, scope.config | bounds
+    if scope.has_read(frozenset({"model"})):  # the scope would keep the earlier batch's
+        scope.bind(model=scope.providers["model"](scope))
+
+
 class _Batches:
     def __init__(self, scope: NodeScope, result: NodeResult) -> None:
         self._scope, self._result = scope, result
@@ -102,7 +111,7 @@ class _Batches:
         """
         scope = self._scope
         try:
-            with steps.building(scope, scope.this.incorporate(type="table")), scope.warehouse.transaction():
+            with self._one_build(), scope.warehouse.transaction():
                 for window in self._todo:
                     self._run_batch(window, hooks=False)
         except TransformError as error:
@@ -112,6 +121,15 @@ class _Batches:
             return False
         self._done = self._todo
         return True
+
+    @contextmanager
+    def _one_build(self) -> Iterator[None]:
+        """As when batches are added, pre-hooks see the first of them and post-hooks the last."""
+        scope = self._scope
+        _enter(scope, self._todo[0])
+        with steps.building(scope, scope.this.incorporate(type="table")):
+            yield
+            _enter(scope, self._todo[-1])
 
     def _needs_draft(self) -> bool:
         """A project's own materialization might not write to `this`."""
@@ -123,7 +141,7 @@ class _Batches:
         """The same promise where DDL commits: the table is filled under another name."""
         scope, target = self._scope, self._scope.this.incorporate(type="table")
         draft = scope.call("make_intermediate_relation", target)
-        with steps.building(scope, target):
+        with self._one_build():
             try:
                 self._one_by_one(draft)
                 if self._errors and self._existed:
@@ -150,13 +168,13 @@ class _Batches:
 
     def _run_batch(self, window: Window, hooks: bool, draft: Relation | None = None) -> None:
         batch = NodeScope(self._scope.runtime, self._scope.node)
-        batch.window = window
+        _enter(batch, window)
         first, last = window == self._todo[0], window == self._todo[-1]
         if draft is not None:  # the first batch replaces whatever an interrupted run left there
             batch.this = draft.incorporate(type=None)
-            batch.config = batch.config | {"full_refresh": True, "grants": {}, "persist_docs": {}}
-        if self._adds or not first:
-            batch.config = batch.config | {"full_refresh": False}
+            batch.config = batch.config | {"grants": {}, "persist_docs": {}}
+            if first:
+                batch.config["full_refresh"] = True
         if not (hooks and first):
             batch.bind(pre_hooks=[])
         if not (hooks and last):
@@ -168,6 +186,8 @@ class _Batches:
                     batch.syntax, batch.sql, str(draft.identifier), str(self._scope.this.identifier)
                 )
             keep_compiled(batch)
+            if self._adds or not first:  # only now, so that no query of a full refresh `is_incremental()`
+                batch.config["full_refresh"] = False
             try:
                 materialize(batch, self._result)
             except TransformError as error:
