@@ -74,11 +74,12 @@ def test_inputs_may_be_seeds_sources_and_ephemeral_models(project):
 def test_overrides(project):
     model = """
         select {{ var('a', 0) }} as a, {{ env_var('B', 0) }} as b, {{ outer() }} as c,
-            {{ shop.outer() }} as d, {{ dbt.current_timestamp() }} as e, '{{ invocation_id }}' as f,
+            {{ shop.other() }} as d, {{ dbt.current_timestamp() }} as e, '{{ invocation_id }}' as f,
             {{ var.has_var('a') }} as g
     """
     macros = "{% macro outer() %}{{ inner() }}{% endmacro %}{% macro inner() %}0{% endmacro %}"
-    overrides = "{inner: 3, shop.outer: 4, current_timestamp: 5, invocation_id: six}"
+    macros += "{% macro other() %}0{% endmacro %}"
+    overrides = "{inner: 3, shop.other: 4, current_timestamp: 5, invocation_id: six}"
     body = f"""overrides: {{vars: {{a: 1}}, env_vars: {{B: 2}}, macros: {overrides}}}
                expect: {{rows: [{{a: 1, b: 2, c: 3, d: 4, e: 5, f: six, g: true}}]}}"""
     assert status(unit_test(project, body, model, {"macros/own.sql": macros})) == "pass"
@@ -176,3 +177,10 @@ def test_a_fixture_is_read_as_a_spreadsheet_saves_it(project, rows):
     unit = "unit_tests: [{name: u, model: m, expect: {format: csv, fixture: f}}]"
     project.write({"models/m.sql": "select 1 as id, 'a' as n", "models/u.yml": unit})
     assert project.write({"tests/fixtures/f.csv": rows.encode()}).run().statuses["m.u"] == "pass"
+
+
+def test_a_macro_overridden_by_its_full_name_is_overridden_however_it_is_reached(project):
+    model = "select {{ rate() }} as a, {{ adapter.dispatch('fee', 'shop')() }} as b"
+    macros = "{% macro rate() %}0{% endmacro %}{% macro default__fee() %}0{% endmacro %}"
+    body = "overrides: {macros: {shop.rate: 1, shop.default__fee: 2}}\nexpect: {rows: [{a: 1, b: 2}]}"
+    assert status(unit_test(project, body, model, {"macros/own.sql": macros})) == "pass"

@@ -1,6 +1,6 @@
 """A model's view of the run inside a unit test: fixtures for its inputs, and the test's overrides."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tui_transform.engine.builtins.runtime import Runtime
@@ -10,6 +10,7 @@ from tui_transform.engine.core.nodes import Buildable, Json, Model, Source
 from tui_transform.engine.core.relation import CTE_PREFIX, Policy, Relation
 from tui_transform.engine.parse.unit_fixtures import InputFinder
 from tui_transform.engine.project.settings import Var
+from tui_transform.engine.templating.macros import MacroCallable, PythonMacro
 from tui_transform.engine.templating.scope import MISSING
 
 Input = Buildable | Source
@@ -35,6 +36,7 @@ class UnitScope(NodeScope):
             "var": Var(runtime.project.vars_for(self.package) | overrides.get("vars", {}), self.render),
             "env_var": self._env_var,
         }
+        self._replaced: dict[str, MacroCallable] = {}  # by unique id, for dispatch
         # What the warehouse happens to hold must not decide which branch of the model is tested.
         self._override("is_incremental", False)
         for name, value in overrides.get("macros", {}).items():
@@ -42,6 +44,10 @@ class UnitScope(NodeScope):
 
     def provided(self, name: str) -> Any:
         return self._stand_ins[name] if name in self._stand_ins else super().provided(name)
+
+    def dispatch(self, name: str, namespace: str | None = None) -> MacroCallable:
+        macro = super().dispatch(name, namespace)
+        return self._replaced.get(macro.unique_id, macro)
 
     def _relation(self, node: Input) -> Relation:
         if node.unique_id not in self._given:
@@ -53,17 +59,14 @@ class UnitScope(NodeScope):
         return self._env_vars[var] if var in self._env_vars else super().provided("env_var")(var, default)
 
     def _override(self, qualified_name: str, value: Any) -> None:
-        """`dbt.x` and a plain `x` are one macro. A package's macro needs its full name."""
+        """`x` is `dbt.x`, or that of the model's own package. Another package's macro needs its full name."""
         package, _, name = qualified_name.rpartition(".")
-        namespace = package or "dbt"
+        namespace, stand_in = package or "dbt", PythonMacro(name, lambda *args, **kwargs: value)
         macros = self.resolve(namespace)
         if isinstance(macros, Mapping) and name in macros:
-            self.bindings[namespace] = {**macros, name: _returning(value)}
+            self.bindings[namespace] = {**macros, name: stand_in}
+            self._replaced[f"macro.{namespace}.{name}"] = stand_in
         elif package or self.resolve(name) is MISSING:
             self.warn(f"A unit test of {self.node.label} overrides '{qualified_name}', which does not exist.")
-        if namespace == "dbt":
-            self.bindings[name] = _returning(value) if callable(self.resolve(name)) else value
-
-
-def _returning(value: Any) -> Callable[..., Any]:
-    return lambda *args, **kwargs: value
+        if namespace == "dbt" or (namespace == self.package and name in self.macros):
+            self.bindings[name] = stand_in if callable(self.resolve(name)) else value
