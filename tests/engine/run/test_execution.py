@@ -154,3 +154,36 @@ def test_an_operation_takes_arguments_and_may_ref_anything(project):
         "already exists"
         in project.run("run-operation", macro="copy", macro_args={"to": "twin"}, exit_code=1).text
     )
+
+
+def test_an_operation_never_defers_to_the_other_environment(project):
+    project.write({"models/a.sql": "{{ config(materialized='table') }} select 1"}).run(target="prod")
+    shutil.copytree(project.root / "target", project.root / "state")
+    project.run("run-operation", inline="drop table if exists {{ ref('a') }}", defer=True, state="state")
+    assert project.query("from prod.a") == [(1,)]
+
+
+@pytest.mark.parametrize("command", ["parse", "list", "freshness"])
+def test_commands_that_never_defer_need_no_state(project, command):
+    project.run(command, defer=True, state="not_downloaded_yet")
+
+
+def test_what_a_build_selected_can_be_looked_up_in_the_graph(project):
+    names = "{% for id in selected_resources %}{{ graph.nodes[id].name }}{% endfor %}"
+    project.configure({"on-run-start": f"create table log as select '{names}'"})
+    unit = "unit_tests: [{name: u, model: a, expect: {rows: [{n: 1}]}}]"
+    project.write({"models/a.sql": "select 1 as n", "models/a.yml": unit}).run()
+    assert project.query("from log") == [("a",)]
+
+
+def test_an_ephemeral_model_sends_its_queries_once(project):
+    asks = "{{ config(materialized='ephemeral') }} {% do run_query('select 4321') %} select 1"
+    project.write({"models/e.sql": asks, "models/a.sql": "from {{ ref('e') }}"})
+    assert project.run().statements.count("select 4321") == 1
+
+
+def test_the_graph_gains_compiled_code_after_it_was_first_read(project):
+    code = "{{ graph.nodes['model.shop.a'].compiled_code if execute }}"
+    project.configure({"on-run-start": code, "on-run-end": f"create table log as {code}"})
+    project.write({"models/a.sql": "select {{ 1 + 1 }}"}).run()
+    assert project.query("from log") == [(2,)]

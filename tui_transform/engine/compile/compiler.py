@@ -1,6 +1,6 @@
 """Rendering a node for real."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from tui_transform.engine.builtins.generic_test_call import call_generic_test
@@ -9,7 +9,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.compile.ctes import with_ctes
 from tui_transform.engine.core.errors import Location, TransformError
-from tui_transform.engine.core.nodes import Analysis, DataTest, Templated
+from tui_transform.engine.core.nodes import Analysis, DataTest, Model, Templated
 from tui_transform.engine.parse.defaults import NODE
 from tui_transform.engine.templating.template import render_chunks
 
@@ -24,9 +24,19 @@ class _Ephemeral(NamedTuple):
 
 def compile_node(scope: NodeScope) -> Compiled:
     """The node's SQL, with the ephemeral models that it reads. Also left in `scope.sql`."""
-    compiled = render_node(scope)
-    if scope.ephemerals:
-        compiled = with_ctes(compiled, ephemeral_ctes(scope.runtime, scope.ephemerals))
+    return _with_ephemerals(scope, render_node(scope), scope.ephemerals)
+
+
+def compile_once(scope: NodeScope) -> Compiled:
+    """The same, but an ephemeral model shares one rendering, and so its queries, with those that read it."""
+    if not (isinstance(scope.subject, Model) and scope.subject.is_ephemeral):
+        return compile_node(scope)
+    _, body, parents = _ephemeral(scope.runtime, scope.subject.unique_id)
+    return _with_ephemerals(scope, body, parents)
+
+
+def _with_ephemerals(scope: NodeScope, query: Compiled, unique_ids: Collection[str]) -> Compiled:
+    compiled = with_ctes(query, ephemeral_ctes(scope.runtime, unique_ids)) if unique_ids else query
     scope.sql = compiled.sql
     return compiled
 

@@ -8,13 +8,15 @@ from msgspec import UNSET
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import ErrorKind, Problem, TransformError
 from tui_transform.engine.core.events import NodeResult, Status
-from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated
+from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated, UnitTest
 from tui_transform.engine.graph.dag import Graph
 from tui_transform.engine.graph.selection import select_nodes
 from tui_transform.engine.run.artifacts import write_manifest, write_run_results
 from tui_transform.engine.run.execution import Execution, announce_start, planned
 
 _READ_ONLY = ("compile", "generate", "show")
+# CI sets DBT_DEFER for every command, and an operation's `ref` must not then lead to production.
+_NEVER_DEFERRING = ("run-operation", "parse", "list", "freshness")
 
 
 class Invocation:
@@ -64,6 +66,8 @@ class Invocation:
             return [inline_node(runtime, request.inline)]
         runtime.selected = select_nodes(self._graph, request, runtime.project, runtime.warn)
         nodes: list[Node] = [runtime.manifest.nodes[unique_id] for unique_id in runtime.selected]
+        if request.command == "build":  # hooks look `selected_resources` up in `graph.nodes`
+            runtime.selected = [node.unique_id for node in nodes if not isinstance(node, UnitTest)]
         if request.command == "freshness":
             from tui_transform.engine.run.freshness import has_freshness
 
@@ -76,7 +80,7 @@ class Invocation:
 
     def _deferred(self) -> dict[str, Buildable]:
         request = self._request
-        if not (request.defer or request.command == "clone"):
+        if request.command in _NEVER_DEFERRING or not (request.defer or request.command == "clone"):
             return {}
         if not (folder := request.defer_state or request.state):
             raise TransformError(

@@ -9,7 +9,7 @@ from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
-from tui_transform.engine.compile.compiler import compile_node
+from tui_transform.engine.compile.compiler import compile_once
 from tui_transform.engine.compile.errors import locate
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, from_os_error
 from tui_transform.engine.core.events import Emit, Message, NodeResult, SqlSent, Status, Timing
@@ -66,7 +66,7 @@ class NodeRun:
             self.result.timing.append(Timing(name, started, datetime.now(UTC)))
 
     def _compile(self, scope: NodeScope, result: NodeResult) -> None:
-        self._compiled = compile_node(scope)
+        self._compiled = compile_once(scope)
         keep_compiled(scope)
 
     def _fail(self, error: TransformError) -> None:
@@ -81,12 +81,14 @@ class NodeRun:
 
 
 def keep_compiled(scope: NodeScope) -> None:
-    """Put the node's compiled code in the manifest and under target/compiled."""
+    """Put the node's compiled code in the manifest, in `graph` and under target/compiled."""
     node = scope.subject
     if isinstance(node, Templated):
         node.compiled, node.compiled_code = True, scope.sql
         node.extra_ctes_injected, node.extra_ctes = True, []
         node.compiled_path = scope.runtime.files.add("compiled", node, scope.sql)
+        if (graph := scope.runtime.shared_if_made("graph")) and node.unique_id in graph["nodes"]:
+            graph["nodes"][node.unique_id].update(compiled=True, compiled_code=scope.sql)
 
 
 def unexpected(emit: Emit, error: Exception) -> TransformError:
