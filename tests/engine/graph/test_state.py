@@ -186,3 +186,12 @@ def test_missing_artifacts_are_named(choose):
     }.items():
         with pytest.raises(TransformError, match=f"{name}.json cannot be read"):
             choose(text, state="nowhere")
+
+
+def test_a_field_that_a_freshness_query_outranks_is_no_change(project):
+    table = "{name: t, config: {loaded_at_query: select now()}}"
+    project.write({"models/raw.yml": f"sources: [{{name: raw, tables: [{table}]}}]"}).run("parse")
+    saved = project.artifact("manifest.json")
+    saved["sources"]["source.shop.raw.t"]["loaded_at_field"] = "inherited"
+    project.write({"saved/manifest.json": json.dumps(saved)})
+    assert "No nodes selected" in project.run("list", "state:modified", state="saved").text

@@ -71,3 +71,7 @@ def test_a_project_may_collect_freshness_its_own_way(project):
     )
     assert check(project, {"old": filtered("age > 5")}, output_path="out/fresh.json")[1] == {"old": "pass"}
     assert (project.root / "out/fresh.json").exists()
+
+
+def test_a_late_source_is_an_error_under_warn_error(project):
+    assert check(project, {"late": filtered("age > 1")}, exit_code=1, warn_error=True)[1] == {"late": "error"}

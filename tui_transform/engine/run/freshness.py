@@ -47,6 +47,8 @@ def check_freshness(scope: NodeScope, result: NodeResult) -> None:
     result.status = next(
         (status for limit, status in limits if limit is not None and age > limit), Status.PASS
     )
+    if result.status is Status.WARN and scope.runtime.treatment_of("LogFreshnessResult") == "error":
+        result.status = Status.ERROR
     result.message = (
         "Never loaded" if loaded_at == _NEVER else f"Last loaded {timedelta(seconds=int(age))} ago"
     )

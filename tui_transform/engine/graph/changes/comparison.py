@@ -20,7 +20,7 @@ from tui_transform.engine.project.project import Project
 # What else makes each kind of node modified, besides the aspects that have a selector of their own.
 _FIELDS = {
     "model": ("fqn", "access", "latest_version"),
-    "source": ("fqn", "quoting", "freshness", "loaded_at_field", "external"),
+    "source": ("fqn", "quoting", "freshness", "external"),
     "exposure": ("fqn", "type", "owner", "maturity", "url", "description", "label"),
     "metric": ("type", "description", "label"),
     "unit_test": ("model", "versions", "given", "expect", "overrides"),
@@ -167,6 +167,8 @@ def _persisted_descriptions(old: SavedNode, new: Buildable) -> bool:
 def _other_fields(old: SavedNode, new: Node) -> bool:
     if isinstance(new, Exposure) and set(old.depends_on.get("nodes", ())) != set(new.parents):
         return True
+    if isinstance(new, Source) and not new.loaded_at_query and old.loaded_at_field != new.loaded_at_field:
+        return True  # beside a query, dbt records the inherited field that it does not use
     if isinstance(new, Model) and moment(old.deprecation_date) != moment(new.deprecation_date):
         return True
     return not all(
