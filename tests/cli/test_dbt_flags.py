@@ -57,3 +57,15 @@ def test_json_logs_have_the_names_codes_and_fields_that_orchestrators_read(proje
 
 def test_show_prints_one_document_for_a_model_that_has_tests(project):
     assert json.loads(project.cli("show -s a --output json")) == {"node": "a", "show": [{"id": 1}]}
+
+
+def test_the_variable_for_resource_types_is_not_for_commands_of_one_type(project):
+    only_tests = {"DBT_RESOURCE_TYPES": "test"}
+    assert "PASS=1" in project.cli("run", env=only_tests)
+    assert project.cli("ls", env=only_tests).split() == ["shop.unique_a_id"]
+
+
+def test_paths_of_the_log_and_of_freshness_start_at_the_working_folder(project):
+    project.write({"inner/dbt_project.yml": "{name: inner, profile: shop}"})
+    project.cli("source freshness --project-dir inner --log-path out -o out/fresh.json")
+    assert {path.name for path in (project.root / "out").iterdir()} == {"dbt.log", "fresh.json"}

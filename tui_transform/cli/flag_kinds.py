@@ -1,5 +1,6 @@
 """The kinds of flag that the commands are made of."""
 
+import os
 from collections.abc import Callable
 from datetime import UTC
 from typing import Any, TypeVar
@@ -32,6 +33,11 @@ def moment_flag(name: str, help: str) -> Any:
 
 def _in_utc(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
     return value and value.replace(tzinfo=UTC)
+
+
+def from_working_folder(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:
+    """A job's steps, which have no parent command, keep their paths relative to the project."""
+    return os.path.abspath(path) if path and ctx.parent else path
 
 
 def together(*decorators: Any) -> Callable[[Command], Command]:

@@ -11,6 +11,7 @@ from tui_transform.cli.flag_kinds import (
     FOR_CONSOLE,
     YamlMapping,
     dbt_flag,
+    from_working_folder,
     ignored_flags,
     moment_flag,
     switch,
@@ -60,10 +61,16 @@ def _complete_selector(ctx: click.Context, param: click.Parameter, text: str) ->
     return completions(workspace.graph, text)
 
 
-def _resource_types_flag(name: str, help: str) -> Any:
-    choice = click.Choice(_RESOURCE_TYPES.split(), case_sensitive=False)
-    names = (f"--{name}", f"--{name}s", f"{name}s".replace("-", "_"))
-    return dbt_flag(*names, multiple=True, type=choice, metavar="TYPE", help=help)
+def _resource_type_flags(option: Any) -> Any:
+    def flag(name: str, help: str) -> Any:
+        choice = click.Choice(_RESOURCE_TYPES.split(), case_sensitive=False)
+        names = (f"--{name}", f"--{name}s", f"{name}s".replace("-", "_"))
+        return option(*names, multiple=True, type=choice, metavar="TYPE", help=help)
+
+    return together(
+        flag("resource-type", "Only these kinds of node."),
+        flag("exclude-resource-type", "Not these kinds of node."),
+    )
 
 
 def _console_choice(name: str, *choices: str) -> Any:
@@ -80,7 +87,7 @@ folder_flags = together(
     ),
     click.option("--threads", type=click.IntRange(min=0), help="How many nodes run at once."),
     dbt_flag("--target-path", metavar="PATH", help="Where artifacts go."),
-    dbt_flag("--log-path", metavar="PATH", help="Where the log goes."),
+    dbt_flag("--log-path", metavar="PATH", callback=from_working_folder, help="Where the log goes."),
     switch("partial-parse", help="Reuse the last parse."),
     switch("version-check", help="Obey require-dbt-version."),
 )
@@ -122,7 +129,7 @@ engine_flags = together(
         help="Which tests come with a selected node.",
     ),
 )
-selection_flags = together(
+_selector_flags = together(
     click.option(
         *("-s", "--select", "-m", "--models", "--model", "select"),
         multiple=True,
@@ -133,9 +140,10 @@ selection_flags = together(
         "--exclude", multiple=True, shell_complete=_complete_selector, help="The nodes to leave out."
     ),
     click.option("--selector", help="A selector from selectors.yml."),
-    _resource_types_flag("resource-type", "Only these kinds of node."),
-    _resource_types_flag("exclude-resource-type", "Not these kinds of node."),
 )
+selection_flags = together(_selector_flags, _resource_type_flags(click.option))
+# Only these commands of dbt's read DBT_RESOURCE_TYPES, which would leave `run` or `seed` with nothing to do.
+mixed_selection_flags = together(_selector_flags, _resource_type_flags(dbt_flag))
 detach_flag = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
 full_refresh_flag = dbt_flag(
     "-f", "--full-refresh", is_flag=True, help="Rebuild incremental models from nothing."

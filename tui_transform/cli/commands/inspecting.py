@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from tui_transform.cli.flag_kinds import FOR_CONSOLE, together
+from tui_transform.cli.flag_kinds import FOR_CONSOLE, switch, together
 from tui_transform.cli.options import (
     empty_flag,
     engine_flags,
     full_refresh_flag,
+    mixed_selection_flags,
     project_options,
     run_request,
     selection_flags,
@@ -17,9 +18,8 @@ from tui_transform.cli.options import (
 _rendering_flags = together(
     click.option("--inline", help="SQL and Jinja to use instead of a node."),
     click.option("--output", type=click.Choice(["text", "json"]), default=None, **FOR_CONSOLE),
-    click.option("--introspect/--no-introspect", default=None, help="Let macros query the warehouse."),
+    switch("introspect", help="Let macros query the warehouse."),
     full_refresh_flag,
-    empty_flag,
     selection_flags,
     engine_flags,
 )
@@ -39,7 +39,7 @@ def parse(**flags: Any) -> None:
 
 
 @click.command("compile")
-@_rendering_flags
+@together(empty_flag, _rendering_flags)
 def compile_nodes(**flags: Any) -> None:
     """Render SQL into target/compiled, and print that of the nodes you name."""
     _execute("compile", flags)
@@ -63,7 +63,7 @@ def show(inline_direct: str | None, **flags: Any) -> None:
 @click.option(
     "--output-keys", multiple=True, help="The fields of --output json, such as config.materialized."
 )
-@together(selection_flags, engine_flags)
+@together(mixed_selection_flags, engine_flags)
 def ls(form: str, output_keys: tuple[str, ...], **flags: Any) -> None:
     """List the selected nodes."""
     from tui_transform.cli.execution import execute

@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
-from tui_transform.cli.flag_kinds import YamlMapping, together
+from tui_transform.cli.flag_kinds import YamlMapping, from_working_folder, together
 from tui_transform.cli.options import (
     detach_flag,
     empty_flag,
     engine_flags,
     full_refresh_flag,
+    mixed_selection_flags,
     project_options,
     run_request,
     selection_flags,
@@ -20,6 +21,7 @@ from tui_transform.cli.options import (
 _dry_run_flag = click.option("--dry-run", is_flag=True, help="Print the statements, and write nothing.")
 _show_flag = click.option("--show", "show_seeds", is_flag=True, help="Print the first rows of each seed.")
 _run_flags = together(selection_flags, detach_flag, engine_flags)
+_mixed_run_flags = together(mixed_selection_flags, detach_flag, engine_flags)
 
 
 def _start(command: str, flags: dict[str, Any]) -> None:
@@ -46,9 +48,8 @@ def _start(command: str, flags: dict[str, Any]) -> None:
 
 
 @click.command()
-@together(
-    _dry_run_flag, full_refresh_flag, empty_flag, window_flags, store_failures_flag, _show_flag, _run_flags
-)
+@together(_dry_run_flag, full_refresh_flag, empty_flag, window_flags, store_failures_flag, _show_flag)
+@_mixed_run_flags
 def build(**flags: Any) -> None:
     """Run seeds, models, snapshots and tests in order. A failed test skips what is downstream."""
     _start("build", flags)
@@ -62,7 +63,7 @@ def run(**flags: Any) -> None:
 
 
 @click.command()
-@together(store_failures_flag, _run_flags)
+@together(store_failures_flag, _mixed_run_flags)
 def test(**flags: Any) -> None:
     """Run data tests and unit tests."""
     _start("test", flags)
@@ -83,7 +84,7 @@ def snapshot(**flags: Any) -> None:
 
 
 @click.command()
-@together(full_refresh_flag, _run_flags)
+@together(full_refresh_flag, _mixed_run_flags)
 def clone(**flags: Any) -> None:
     """Copy relations from the environment whose manifest is in --state."""
     _start("clone", flags)
@@ -107,7 +108,14 @@ def source() -> None:
 
 
 @source.command()
-@click.option("-o", "--output", "output_path", metavar="PATH", help="Instead of target/sources.json.")
+@click.option(
+    "-o",
+    "--output",
+    "output_path",
+    metavar="PATH",
+    callback=from_working_folder,
+    help="Instead of target/sources.json.",
+)
 @_run_flags
 def freshness(**flags: Any) -> None:
     """Check how recently each source was loaded."""

@@ -22,7 +22,7 @@ from tui_transform.engine.core.events import (
     SqlSent,
     Status,
 )
-from tui_transform.engine.core.phrases import plural, seconds
+from tui_transform.engine.core.phrases import count, seconds
 from tui_transform.engine.core.terminal import printable
 
 _LEVELS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "print": 5}
@@ -97,9 +97,7 @@ class LineConsole:
     def run_started(self, event: RunStarted) -> None:
         if self.reports_progress and event.nodes:
             kinds = Counter(node.kind.replace("_", " ") for node in event.nodes)
-            listing = ", ".join(
-                f"{count} {plural(kind) if count > 1 else kind}" for kind, count in kinds.most_common()
-            )
+            listing = ", ".join(count(number, kind) for kind, number in kinds.most_common())
             where = f"target '{event.target}', threads: {event.threads}"
             self.say("info", f"{self.command}: {listing} ({where})", event)
 
@@ -140,10 +138,14 @@ class LineConsole:
     def _sum_up(self, event: RunFinished) -> None:
         has_spoken = event.exit_code or any(result.output for result in self.results)
         if self.command in ("parse", "compile", "generate") and not has_spoken:
-            did = "Parsed the project" if self.command == "parse" else f"Compiled {len(self.results)} nodes"
+            did = (
+                "Parsed the project"
+                if self.command == "parse"
+                else f"Compiled {count(len(self.results), 'node')}"
+            )
             self.say("info", f"{did} in {seconds(event.elapsed)}.", event)
         elif self.results and self.reports_progress:
-            tallies = " ".join(f"{name}={count}" for name, count in self.tallies().items())
+            tallies = " ".join(f"{name}={number}" for name, number in self.tallies().items())
             self.say("info", f"Done. {tallies} in {seconds(event.elapsed)}", event, "\n")
 
     def _explain(self, result: NodeResult) -> None:
