@@ -78,6 +78,7 @@ def test_a_lone_expression_in_yaml_keeps_its_type(source, value):
         ("{{ 1 }}\n{{ 1 / 0 }}", 2, "division by zero"),
         ("\n{{ ''.__class__.__mro__ }}", 2, "unsafe"),
         ("{{ {'__class__': 1}.__class__.mro() }}", 1, "unsafe"),
+        ("{{ '{0.__class__.__mro__}'.format('') }}", 1, "unsafe"),
         ("{{ range(10 ** 9) | list }}", 1, "too big"),
     ],
 )
@@ -97,3 +98,9 @@ def test_every_output_line_knows_its_source_line():
     assert list(zip(compiled.sql.split("\n"), compiled.source_lines(), strict=True)) == [
         ("one", 1), ("item 1", 3), ("item 2", 3), ("a", 5), ("b", 5), ("last", 7),
     ]  # fmt: skip
+
+
+def test_methods_and_functions_can_be_called_in_loops_and_blocks():
+    body = "{% for word in ['a'] %}{{ word.upper() }}{% endfor %}{{ tojson('b'.upper()) }}"
+    source = "{% block b %}" + body + "{% endblock %}"
+    assert render(source, SettingsScope(), START) == 'A"B"'

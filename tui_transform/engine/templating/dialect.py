@@ -13,13 +13,16 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from tui_transform.engine.templating import limits
-from tui_transform.engine.templating.scope import MISSING, current_scope
+from tui_transform.engine.templating.scope import current_scope
 
 # A string constant that starts with this noncharacter stands for an entry of `context.lifted`.
 LIFTED = "\ufdd0"
 _COUNTED = "counted for the limits"  # in the place of a filter, by a name that no template can write
 _LENGTHENING_FILTERS = frozenset({"replace", "join", "indent", "format", "string", "tojson", "center"})
-_PUBLIC_METHODS = {kind: {name for name in dir(kind) if name[0] != "_"} for kind in (dict, list)}
+# All but `format` and `format_map`, which can read attributes.
+_HARMLESS_METHODS = {
+    kind: {name for name in dir(kind) if not name.startswith(("_", "format"))} for kind in (dict, list, str)
+}
 
 
 class MacroReturn(Exception):
@@ -53,8 +56,11 @@ class ScopeContext(Context):
     def resolve_or_missing(self, key: str) -> Any:
         if key in self.vars:
             return self.vars[key]
-        value = current_scope.get().resolve(key)
-        return self.parent.get(key, missing) if value is MISSING else value
+        scope = current_scope.get()
+        # Jinja asks for a macro's own variables too, on every call, so most names are not there.
+        if key in scope.bindings or key in scope.macros or key in scope.providers:
+            return scope.resolve(key)
+        return self.parent.get(key, missing)
 
 
 class _Generator(CodeGenerator):
@@ -69,6 +75,16 @@ class _Generator(CodeGenerator):
     def visit_For(self, node: nodes.For, frame: Frame) -> None:
         node.iter = nodes.Filter(node.iter, _COUNTED, [], [], None, None, lineno=node.lineno)
         super().visit_For(node, frame)
+
+    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
+        """Most macros end in a `return`, which need not be counted and checked like other calls."""
+        is_return = isinstance(node.node, nodes.Name) and node.node.name == "return"
+        if is_return and len(node.args) == 1 and not (node.kwargs or node.dyn_args or node.dyn_kwargs):
+            self.write("environment.leave(")
+            self.visit(node.args[0], frame)
+            self.write(")")
+        else:
+            super().visit_Call(node, frame, forward_caller=forward_caller)
 
     def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
         self.write("environment.bounded(")
@@ -107,11 +123,11 @@ class _Dialect(SandboxedEnvironment):
     code_generator_class = _Generator
     intercepted_binops = frozenset({"+", "*", "**"})
     bounded, counted = staticmethod(limits.bounded), staticmethod(limits.counted)
-    concat = staticmethod(limits.joined)
+    concat, leave = staticmethod(limits.joined), staticmethod(_return)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Most attributes that macros read are these, of which the sandbox has nothing to ask.
-        if attribute in _PUBLIC_METHODS.get(type(obj), ()):
+        if attribute in _HARMLESS_METHODS.get(type(obj), ()):
             return getattr(obj, attribute)
         if type(obj) is dict and attribute in obj and attribute[0] != "_":
             return obj[attribute]
@@ -127,15 +143,18 @@ class _Dialect(SandboxedEnvironment):
         scope = current_scope.get()
         limits.spend(scope, limits.DEEP_CALL_STEPS if scope.call_depth > limits.DEEP else limits.CALL_STEPS)
         scope.call_depth += 1
+        if kwargs:  # Jinja adds these for callables that take its context, and ours take none
+            kwargs.pop("_loop_vars", None)
+            kwargs.pop("_block_vars", None)
         try:
             # Jinja's checks cost more than most calls do, and only concern callables with its markers.
             if isinstance(function, TrustedCallable) or (
                 type(function) in (FunctionType, MethodType) and not function.__dict__
             ):
-                kwargs.pop("_loop_vars", None)
                 return function(*args, **kwargs)
             if type(function) is BuiltinMethodType:  # such as a list's `extend`
                 limits.bounded(function.__self__)
+                return limits.bounded(function(*args, **kwargs))
             return limits.bounded(super().call(context, function, *args, **kwargs))
         finally:
             scope.call_depth -= 1

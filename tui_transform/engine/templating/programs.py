@@ -27,6 +27,7 @@ class Program:
         self._namespace: dict[str, Any] = {"environment": ENVIRONMENT}
         exec(code, self._namespace)
         self.run: Callable[[ScopeContext], Iterator[Any]] = self._namespace["root"]
+        self.blocks = {name: [block] for name, block in self._namespace["blocks"].items()}
 
     def explain(self, error: Exception, start: Location) -> TransformError:
         """Whatever the user's code raised, as our error at the line it came from."""

@@ -90,7 +90,7 @@ def render_chunks(source: str, scope: Scope, start: Location) -> list[Any]:
             if isinstance(piece, Text):
                 chunks.append(piece)
                 continue
-            context.lifted = piece.lifted
+            context.lifted, context.blocks = piece.lifted, piece.program.blocks
             try:
                 chunks.extend(piece.program.run(context))
             except MacroReturn as returned:
