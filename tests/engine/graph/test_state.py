@@ -195,3 +195,13 @@ def test_a_field_that_a_freshness_query_outranks_is_no_change(project):
     saved["sources"]["source.shop.raw.t"]["loaded_at_field"] = "inherited"
     project.write({"saved/manifest.json": json.dumps(saved)})
     assert "No nodes selected" in project.run("list", "state:modified", state="saved").text
+
+
+@pytest.mark.parametrize("key", ["pre-hook", "post-hook"])
+def test_a_changed_project_hook_is_seen_behind_a_models_own(project, key):
+    project.write({"models/a.sql": f"{{{{ config({{'{key}': 'select 0'}}) }}}} select 1"})
+    project.configure({"models": {f"+{key}": "select 1"}}).run("parse")
+    (project.root / "target").rename(project.root / "saved")
+    assert not project.run("run", "state:modified", state="saved").statuses
+    project.configure({"models": {f"+{key}": "select 2"}})
+    assert project.run("run", "state:modified", state="saved").statuses == {"a": "success"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tui_transform.engine.core.nodes import Json, Node
+from tui_transform.engine.core.nodes import Node
 from tui_transform.engine.graph.changes.saved import SavedNode, same_text, same_value
 
 RELATION_KEYS = ("database", "schema", "alias")
@@ -14,17 +14,19 @@ TEST_KEYS = (
 )
 # dbt notes here which settings a Python model reads. That is part of its code.
 _READ_BY_PYTHON = ("config_keys_used", "config_keys_defaults", "meta_keys_used", "meta_keys_defaults")
-_NOT_COMPARED = {*RELATION_KEYS, *_READ_BY_PYTHON, "tags", "group"}
-_HOOKS = {"pre_hook": "pre-hook", "post_hook": "post-hook"}
+_HOOKS = ("pre-hook", "post-hook")
+_NOT_COMPARED = {*RELATION_KEYS, *_READ_BY_PYTHON, *_HOOKS, "pre_hook", "post_hook", "tags", "group"}
 # These gather values from every level, so a config() call does not settle them.
-_MERGED = {*_HOOKS.values(), "meta", "grants", "quoting", "column_types", "docs", "contract", "packages"}
+_MERGED = {"meta", "grants", "quoting", "column_types", "docs", "contract", "packages"}
 
 
 def config_changed(old: SavedNode, new: Node, keys: Iterable[str] | None = None) -> bool:
+    # A hook stays a template in the config, and only there are those of every level together.
+    if keys is None and not all(same_value(old.config.get(key), new.config.get(key)) for key in _HOOKS):
+        return True
     before, after = old.unrendered_config, getattr(new, "unrendered_config", {})
     if before == after:
         return False
-    before, after = _respelled(before), _respelled(after)
     compared = (before.keys() | after.keys()) - _NOT_COMPARED if keys is None else keys
     return any(
         _edited(key, old, new, before.get(key), after.get(key))
@@ -41,16 +43,12 @@ def _edited(key: str, old: SavedNode, new: Node, before: Any, after: Any) -> boo
     if not same_value(old.config.get(key), new.config.get(key)):
         return True
     # Equal for this target, but an edited template may still differ for another.
-    return key not in _HOOKS.values() and _templates(before) != _templates(after)
+    return _templates(before) != _templates(after)
 
 
 def _sets(code: str, key: str) -> bool:
     call = re.search(r"\{\{-?\s*config\s*\((.*?)\)\s*-?\}\}", re.sub(r"(?s)\{#.*?#\}", "", code), re.DOTALL)
     return bool(call and re.search(rf"(?:^|,)\s*{re.escape(key)}\s*=(?!=)", call[1]))
-
-
-def _respelled(config: Json) -> Json:
-    return {_HOOKS.get(key, key): value for key, value in config.items()}
 
 
 def _templates(value: Any) -> set[str]:
