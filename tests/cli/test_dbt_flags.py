@@ -49,6 +49,7 @@ def test_json_logs_have_the_names_codes_and_fields_that_orchestrators_read(proje
     result = built["LogTestResult", "Q007"]
     assert (result["index"], result["total"], result["status"], result["num_failures"]) == (2, 2, "pass", 0)
     assert "20" < result["node_info"]["node_started_at"] <= result["node_info"]["node_finished_at"]
+    assert [built["LogModelResult", "Q012"][key] for key in ("num_failures", "msg")] == [0, "OK"]
     assert built["StatsLine", "Z023"]["stats"]["pass"] == 2
     only_a = "-s a --indirect-selection empty --output json"
     assert json.loads(events(project, f"show {only_a}")["ShowNode", "Q041"]["preview"]) == [{"id": 1}]
@@ -69,3 +70,8 @@ def test_paths_of_the_log_and_of_freshness_start_at_the_working_folder(project):
     project.write({"inner/dbt_project.yml": "{name: inner, profile: shop}"})
     project.cli("source freshness --project-dir inner --log-path out -o out/fresh.json")
     assert {path.name for path in (project.root / "out").iterdir()} == {"dbt.log", "fresh.json"}
+
+
+def test_json_keeps_both_columns_of_one_name(project):
+    shown = project.cli("show --inline 'select 1 as id, 2 as id' --output json")
+    assert json.loads(shown) == {"show": [{"id": 1, "id_2": 2}]}

@@ -119,7 +119,8 @@ class JsonConsole(LineConsole):
         return name, fields | {
             "status": result.status,
             "execution_time": result.execution_time,
-            "num_failures": result.failures,
+            "num_failures": result.failures or 0,
+            "msg": result.message or "",
         }
 
     def _answer(self, result: NodeResult, output: Json) -> tuple[str, Json]:

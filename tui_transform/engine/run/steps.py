@@ -5,6 +5,7 @@ from datetime import date, time
 from decimal import Decimal
 from typing import NamedTuple
 
+from tui_transform.engine.builtins.column_names import distinct_names
 from tui_transform.engine.builtins.macros.version_pointer import point_to_latest_version
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.events import NodeResult, Status
@@ -117,7 +118,7 @@ def _show(scope: NodeScope, result: NodeResult) -> None:
         scope.subject.compiled_code = sql
     shown = scope.warehouse.execute(sql, fetch=True, limit=None if limit < 0 else limit)
     result.adapter_response = result.adapter_response or shown.response
-    result.output = {"columns": shown.columns, "rows": plain(shown.rows, _json_value)}
+    result.output = {"columns": distinct_names(shown.columns), "rows": plain(shown.rows, _json_value)}
 
 
 def _json_value(value: object) -> object:

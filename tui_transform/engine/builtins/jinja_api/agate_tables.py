@@ -9,6 +9,8 @@ from typing import Any
 
 import agate
 
+from tui_transform.engine.builtins.column_names import distinct_names
+
 
 class Integer(agate.DataType):  # type: ignore[misc]
     """Whole numbers stay `int`, where agate's own type would make them `Decimal`."""
@@ -43,23 +45,12 @@ _TYPES: list[tuple[set[type], Any]] = [
 
 def agate_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Any:
     kinds = [{type(row[index]) for row in rows} - {type(None)} for index in range(len(columns))]
-    return agate.Table(rows, _distinct(columns), [_data_type(frozenset(kind)) for kind in kinds])
+    return agate.Table(rows, distinct_names(columns), [_data_type(frozenset(kind)) for kind in kinds])
 
 
 @cache
 def _data_type(kinds: frozenset[type]) -> Any:
     return next((data_type for covered, data_type in _TYPES if kinds <= covered), Text)()
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    seen: dict[str, None] = {}
-    for name in names:
-        candidate, count = name, 1
-        while candidate in seen:
-            count += 1
-            candidate = f"{name}_{count}"
-        seen[candidate] = None
-    return list(seen)
 
 
 def _jsonable(value: Any) -> Any:

@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from string import ascii_lowercase
 
+from tui_transform.engine.builtins.column_names import distinct_names
 from tui_transform.engine.core.errors import Location, TransformError
 
 Row = list[str]
@@ -183,13 +183,7 @@ def _reader(text: str, delimiter: str, strict: bool, spaced: bool = False) -> It
 
 
 def _column_names(header: Row) -> list[str]:
-    """As in dbt, an unnamed third column is `c`, and a second `id` is `id_2`."""
-    names: dict[str, None] = {}
-    repeats = Counter[str]()
-    for index, cell in enumerate(header):
-        name = base = cell.strip() or ascii_lowercase[index % 26] * (index // 26 + 1)
-        while name in names:
-            repeats[base] += 1
-            name = f"{base}_{repeats[base] + 1}"
-        names[name] = None
-    return list(names)
+    """As in dbt, an unnamed third column is `c`."""
+    return distinct_names(
+        cell.strip() or ascii_lowercase[index % 26] * (index // 26 + 1) for index, cell in enumerate(header)
+    )
