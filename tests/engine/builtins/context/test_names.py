@@ -63,3 +63,10 @@ def test_model_and_graph_say_where_a_node_is_in_the_deferred_environment(project
     (project.root / "target").rename(project.root / "saved")
     project.run("run", defer=True, state="saved")
     assert project.query("from main.a") == [("prod", "a", 1)]
+
+
+def test_in_an_operation_the_model_is_the_macro(project):
+    project.write(
+        {"macros/m.sql": "{% macro tidy() %}{{ print(model.name ~ ' ' ~ model.unique_id) }}{% endmacro %}"}
+    )
+    assert "tidy macro.shop.tidy" in project.run("run-operation", macro="shop.tidy").text

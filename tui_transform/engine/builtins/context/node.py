@@ -40,7 +40,9 @@ def _deferral(other: Buildable) -> Json:
 @provides("model")
 def _model(scope: NodeScope) -> Json:
     if scope.subject is None:
-        return {"name": "run-operation", "resource_type": "macro", "package_name": scope.package}
+        macro = (scope.runtime.request.macro or "run-operation").rpartition(".")[2]
+        identity = {"name": macro, "unique_id": f"macro.{scope.package}.{macro}"}
+        return identity | {"resource_type": "macro", "package_name": scope.package}
     fields = node_as_dict(scope.subject)
     if other := scope.runtime.deferred.get(scope.subject.unique_id):
         fields |= _without_nones(_deferral(other))
