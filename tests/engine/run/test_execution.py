@@ -163,7 +163,7 @@ def test_an_operation_never_defers_to_the_other_environment(project):
     assert project.query("from prod.a") == [(1,)]
 
 
-@pytest.mark.parametrize("command", ["parse", "list", "freshness"])
+@pytest.mark.parametrize("command", ["parse", "list"])
 def test_commands_that_never_defer_need_no_state(project, command):
     project.run(command, defer=True, state="not_downloaded_yet")
 

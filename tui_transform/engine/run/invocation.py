@@ -16,7 +16,7 @@ from tui_transform.engine.run.execution import Execution, announce_start, planne
 
 _READ_ONLY = ("compile", "generate", "show")
 # CI sets DBT_DEFER for every command, and an operation's `ref` must not then lead to production.
-_NEVER_DEFERRING = ("run-operation", "parse", "list", "freshness")
+_NEVER_DEFERRING = ("run-operation", "parse", "list")
 
 
 class Invocation:
