@@ -8,6 +8,8 @@ import pytest
         ("safe_cast(true, 'boolean')", "try_cast('True' as boolean)"),
         ("safe_cast('[1]', 'ARRAY')", "cast([1] as ARRAY)"),
         ("safe_cast('x', 'GEOGRAPHY')", "try_to_geography(x)"),
+        ("safe_cast('null', 'VECTOR')", "null"),
+        ("safe_cast('null', 'MAP(INT, INT)')", "cast(null as MAP(INT, INT))"),
         ("cast('x', 'geometry')", "to_geometry(x)"),
         ("bool_or('x')", "boolor_agg(x)"),
         ("array_construct([1, 2])", "array_construct(1, 2)"),

@@ -128,3 +128,31 @@ def test_a_type_that_cannot_be_changed_is_refused_before_any_column_is_dropped(r
     script.on(NEW_ROWS, table([field("ID")]))
     assert "cannot change the column 'ID'" in rerun("on_schema_change='sync_all_columns'", exit_code=1).text
     assert not [text for text in script.work if text.startswith("alter")]
+
+
+def test_a_project_may_choose_what_holds_the_new_rows(project, rerun, script):
+    macro = "{% macro dbt_snowflake_get_tmp_relation_type(a, b, c) %}{{ return('table') }}{% endmacro %}"
+    project.write({"macros/stage.sql": macro})
+    rerun("unique_key='id'")
+    assert script.work[0] == f"create or replace temporary table db.dev.a__dbt_tmp as ( {QUERY} )"
+
+
+@pytest.mark.parametrize("policy", ["ignore", "fail"])
+def test_a_coarser_time_fits_its_column_as_it_is(rerun, script, policy):
+    script.describes("db.dev.a", AT="TIMESTAMP_NTZ(9)")
+    script.on(NEW_ROWS, table([field("AT", "TIMESTAMP_NTZ", scale=0)]))
+    rerun(f"on_schema_change='{policy}'")
+    assert script.work[-2] == "describe table db.dev.a" and script.work[-1].startswith("insert")
+
+
+def test_a_finer_time_is_a_change_of_type(rerun, script):
+    script.describes("db.dev.a", AT="TIMESTAMP_NTZ(3)")
+    script.on(NEW_ROWS, table([field("AT", "TIMESTAMP_NTZ", scale=9)]))
+    assert "Of another type now: AT" in rerun("on_schema_change='fail'", exit_code=1).text
+
+
+def test_text_inside_a_structured_type_has_one_unlimited_size(rerun, script):
+    script.describes("db.dev.a", TAGS="ARRAY(VARCHAR(16777216))")
+    script.describes("db.dev.a__dbt_tmp", TAGS="ARRAY(VARCHAR(134217728))")
+    rerun("on_schema_change='fail', tmp_relation_type='view'")
+    assert script.work[-2].startswith("insert")

@@ -68,6 +68,18 @@ def test_a_contract_declares_its_columns(project, script):
     assert "no check constraints" in run.text and len(script.work) == 3
 
 
+def test_a_projects_create_statement_can_read_the_tables_settings(project, script):
+    macro = """{% macro snowflake__create_table_as(temporary, relation, sql) %}
+        {% set it = adapter.build_catalog_relation(config.model) %}
+        call make('{{ it.catalog_type }}', {{ it.is_transient }},
+            '{{ it.cluster_by }}', {{ it.change_tracking }})
+    {% endmacro %}"""
+    project.write({"macros/create.sql": macro})
+    build(project, "materialized='table', cluster_by=['a', 'b'], change_tracking=false")
+    assert script.work == ["call make('INFO_SCHEMA', True, 'a, b', FALSE)"]
+    assert "Iceberg" in build(project, "materialized='table', table_format='iceberg'", exit_code=1).text
+
+
 def test_a_change_of_kind_builds_the_new_relation_before_touching_the_old(project, script):
     script.holds(A="DYNAMIC TABLE")
     build(project)
@@ -153,6 +165,8 @@ def test_a_seed_that_fails_leaves_the_old_rows(project, script, full_refresh, la
         ("boolean not null", "cast(column1 as boolean)"),
         ("NUMBER (10, 2) default 0", "cast(column1 as NUMBER (10, 2))"),
         ("timestamp(3) with local time zone", "cast(column1 as timestamp(3) with local time zone)"),
+        ("binary(4)", "cast(column1 as binary(4))"),
+        ("GEOGRAPHY not null", "to_geography(column1)"),
         ("varchar(3)", "column1"),
         ("array", "column1"),  # a cast would wrap the text in an array
     ],

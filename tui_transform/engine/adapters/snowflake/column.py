@@ -7,6 +7,8 @@ from typing import Any, Self
 from tui_transform.engine.adapters.column import Column
 
 DEFAULT_TEXT_SIZE = 16_777_216
+_LARGEST_TEXT_SIZE = 134_217_728
+_NANOSECONDS = 9
 
 _COLLATION = re.compile(r"\s+collate\s+'([^']*)'.*", re.IGNORECASE)
 _NESTED = ("ARRAY", "OBJECT", "MAP", "VECTOR")
@@ -23,8 +25,10 @@ class SnowflakeColumn(Column):
 
     @classmethod
     def from_description(cls, name: str, raw_data_type: str) -> Self:
-        if raw_data_type.upper().startswith(_NESTED):
-            return cls(name, raw_data_type)
+        if raw_data_type.upper().startswith(_NESTED):  # text of no stated length is reported in either size
+            return cls(
+                name, raw_data_type.replace(f"VARCHAR({_LARGEST_TEXT_SIZE})", f"VARCHAR({DEFAULT_TEXT_SIZE})")
+            )
         collated = _COLLATION.search(raw_data_type)
         bare = raw_data_type[: collated.start()] if collated else raw_data_type
         column = super().from_description(name, "NUMBER(38,0)" if bare.lower() in _INTEGERS else bare)
@@ -47,7 +51,7 @@ class SnowflakeColumn(Column):
     @property
     def data_type(self) -> str:
         """For a time, `char_size` counts the digits of its fractions of a second."""
-        is_coarse = self.is_time() and self.char_size not in (None, 9)
+        is_coarse = self.is_time() and self._second_digits() < _NANOSECONDS
         return f"{self.dtype}({self.char_size})" if is_coarse else super().data_type
 
     @property
@@ -60,6 +64,12 @@ class SnowflakeColumn(Column):
 
     def is_time(self) -> bool:
         return self.dtype.upper().startswith("TIME")
+
+    def is_finer_time_than(self, other: Self) -> bool:
+        return self.is_time() and self.dtype == other.dtype and self._second_digits() > other._second_digits()
+
+    def _second_digits(self) -> int:
+        return _NANOSECONDS if self.char_size is None else self.char_size
 
     def is_scalar(self) -> bool:
         """Whether a cursor's description tells all of the type."""

@@ -1,8 +1,10 @@
 """The parts of a CREATE statement that come from a node's config."""
 
+from types import SimpleNamespace
 from typing import Any
 
 from tui_transform.engine.builtins.macros.keys import listed
+from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 
@@ -47,3 +49,21 @@ def refuse_iceberg(scope: NodeScope) -> None:
     ):
         if str(scope.config.get(name) or native).lower() != native:
             raise TransformError(f"Iceberg tables are not supported, and `{name}` is '{scope.config[name]}'.")
+
+
+@builtin
+def snowflake__adapter_build_catalog_relation(scope: NodeScope, model: Any) -> SimpleNamespace:
+    """The running node's settings, for a project's own materializations and CREATE statements."""
+    refuse_iceberg(scope)
+    tracking = scope.config.get("change_tracking")
+    return SimpleNamespace(
+        catalog_type="INFO_SCHEMA",
+        catalog_name="INFO_SCHEMA",
+        table_format="DEFAULT",
+        external_volume=None,
+        file_format=None,
+        is_transient=is_transient(scope),
+        cluster_by=clustering_key(scope) or None,
+        automatic_clustering=bool(scope.config.get("automatic_clustering")),
+        change_tracking=None if tracking is None else str(tracking).upper(),
+    )

@@ -9,9 +9,10 @@ from tui_transform.engine.builtins.jinja_api.results import store_raw_result
 from tui_transform.engine.builtins.registry import builtin, materialization
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.snowflake.clauses import configured, refuse_iceberg, words
+from tui_transform.engine.builtins.snowflake.contracts import check_contract
 from tui_transform.engine.builtins.snowflake.dynamic_settings import Settings, configured_settings
 from tui_transform.engine.builtins.snowflake.sessions import snowflake_of
-from tui_transform.engine.builtins.snowflake.tables import check_contract, create_as
+from tui_transform.engine.builtins.snowflake.tables import create_as
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
 

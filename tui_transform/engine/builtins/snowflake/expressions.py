@@ -9,6 +9,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 
 _SPATIAL = ("geography", "geometry")
 _SEMI_STRUCTURED = ("variant", "array", "object", "map", "vector")
+_NEED_ARGUMENTS = ("map", "vector")  # which a query's description, and so a unit test's NULLs, lack
 
 
 @builtin
@@ -56,6 +57,8 @@ def snowflake__safe_cast(scope: NodeScope, field: Any, type: str) -> str:
     """TRY_CAST takes only text, and gives only scalars."""
     if type.lower() in _SPATIAL:
         return f" try_to_{type.lower()}({field})"
+    if field == "null" and type.lower() in _NEED_ARGUMENTS:
+        return " null"
     if type.lower().startswith(_SEMI_STRUCTURED):
         return snowflake__cast(scope, field, type)
     return f" try_cast({text_literal(str(field)) if isinstance(field, int | float) else field} as {type})"

@@ -1,5 +1,6 @@
 """Snowflake's part in incrementals."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tui_transform.engine.adapters.snowflake.column import SnowflakeColumn
@@ -12,7 +13,8 @@ from tui_transform.engine.builtins.macros.schema_changes import Changes
 from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.builtins.snowflake.clauses import refuse_iceberg
-from tui_transform.engine.builtins.snowflake.tables import check_contract, create_as
+from tui_transform.engine.builtins.snowflake.contracts import as_contracted
+from tui_transform.engine.builtins.snowflake.tables import create_as
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 
@@ -24,6 +26,7 @@ _TAKE_THE_ROWS = (
     *("get_merge_sql", "get_delete_insert_merge_sql", "get_insert_into_sql", "insert_overwrite_get_sql"),
     *("get_columns_in_relation", "process_schema_changes", "check_for_schema_changes"),
     *("make_temp_relation", "resolve_incremental_tmp_relation", "snowflake__create_view_as_with_temp_flag"),
+    "dbt_snowflake_get_tmp_relation_type",
 )
 
 
@@ -31,30 +34,30 @@ _TAKE_THE_ROWS = (
 def snowflake__stage_new_rows(scope: NodeScope, target: Relation) -> Relation:
     """A statement that reads the new rows once holds their query, so no view is made and dropped."""
     refuse_iceberg(scope)
-    stage = _stage(scope)
+    strategy, key = scope.config.get("incremental_strategy") or "default", scope.config.get("unique_key")
+    stage = scope.call("dbt_snowflake_get_tmp_relation_type", strategy, key, steps.language_of(scope))
     if stage == "view" and not scope.config.get("tmp_relation_type") and _can_be_nested(scope):
-        check_contract(scope, scope.sql)
-        return Relation(external=f"(\n{scope.syntax.without_final_semicolon(scope.sql)}\n)")
+        query = as_contracted(scope, scope.syntax.without_final_semicolon(scope.sql))
+        return Relation(external=f"(\n{query}\n)")
     rows = scope.call("make_temp_relation", target).incorporate(type="view" if stage == "view" else "table")
     named: Relation = scope.call("resolve_incremental_tmp_relation", rows)
     if stage == "view":
         ddl.send(scope, scope.call("snowflake__create_view_as_with_temp_flag", named, scope.sql, True))
     elif stage == "transient":
-        check_contract(scope, scope.sql)
-        ddl.send(scope, create_as(scope, "transient table", named, "", scope.sql))
+        ddl.send(scope, create_as(scope, "transient table", named, "", as_contracted(scope, scope.sql)))
     else:
         steps.create_table(scope, named, temporary=True, name="create_temp_relation")
     return named
 
 
-def _stage(scope: NodeScope) -> str:
+@builtin
+def dbt_snowflake_get_tmp_relation_type(
+    scope: NodeScope, strategy: str, unique_key: Any, language: str
+) -> str:
     """What holds the new rows. Two statements that read a view could each see other rows."""
-    chosen, strategy = (
-        scope.config.get("tmp_relation_type"),
-        scope.config.get("incremental_strategy") or "default",
-    )
-    reads_twice = strategy in ("delete+insert", "microbatch") and scope.config.get("unique_key")
-    allowed = ("table",) if steps.language_of(scope) != "sql" else _STAGES[bool(reads_twice) :]
+    chosen = scope.config.get("tmp_relation_type")
+    reads_twice = strategy in ("delete+insert", "microbatch") and unique_key
+    allowed = ("table",) if language != "sql" else _STAGES[bool(reads_twice) :]
     if chosen and chosen not in allowed:
         raise TransformError(
             f"This model's tmp_relation_type must be {' or '.join(allowed)}, not '{chosen}'."
@@ -93,7 +96,21 @@ def snowflake__may_lose_values(scope: NodeScope, held: SnowflakeColumn, fitted: 
     """Snowflake rounds away the digits after a point, but fails on a number that is too large."""
     if held.is_numeric() and fitted.is_numeric():
         return (held.numeric_scale or 0) > (fitted.numeric_scale or 0)
+    if fitted.is_finer_time_than(held):
+        return False
     return fitted.is_scalar() and bool(scope.call("default__may_lose_values", held, fitted))
+
+
+@builtin
+def snowflake__diff_column_data_types(
+    scope: NodeScope, source_columns: Sequence[Any], target_columns: Sequence[Any]
+) -> Any:
+    """A time with fewer digits of a second is not another type: its column holds it as it is."""
+    coarser = {
+        new.name for new, old in paired(scope, source_columns, target_columns) if old.is_finer_time_than(new)
+    }
+    others = [column for column in source_columns if column.name not in coarser]
+    return scope.call("default__diff_column_data_types", others, target_columns)
 
 
 @builtin

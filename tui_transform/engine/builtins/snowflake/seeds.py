@@ -15,10 +15,11 @@ from tui_transform.engine.core.relation import Relation
 
 # A type that text can be cast to, without whatever follows it in a definition, such as `not null`.
 _PARSED_TYPE = re.compile(
-    r"(?:\w*int(?:eger)?|num\w+|dec\w*|float\d?|double|real|bool\w*|date\w*|time\w*)\b"
+    r"(?:\w*int(?:eger)?|num\w+|dec\w*|float\d?|double|real|bool\w*|date\w*|time\w*|(?:var)?binary)\b"
     r"(?:\s*\([\d,\s]*\)|\s+with(?:out|\s+local)?\s+time\s+zone)*",
     re.IGNORECASE,
 )
+_SPATIAL_TYPE = re.compile(r"geo(?:graphy|metry)\b", re.IGNORECASE)
 
 
 @builtin
@@ -71,6 +72,8 @@ class _Load:
 
 def _typed(text: str, data_type: str) -> str:
     """CREATE TABLE AS converts between fewer types than INSERT does."""
+    if spatial := _SPATIAL_TYPE.match(data_type.strip()):
+        return f"to_{spatial[0].lower()}({text})"
     parsed = _PARSED_TYPE.match(data_type.strip())
     return f"cast({text} as {parsed[0]})" if parsed else text
 

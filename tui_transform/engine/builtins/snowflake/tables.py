@@ -16,6 +16,11 @@ from tui_transform.engine.builtins.snowflake.clauses import (
     table_kind,
     words,
 )
+from tui_transform.engine.builtins.snowflake.contracts import (
+    as_contracted,
+    check_contract,
+    check_contract_for_table,
+)
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation, quote_identifier
 
@@ -24,11 +29,6 @@ def create_as(scope: NodeScope, kind: str, relation: Relation, options: str, sql
     return (
         f"{sql_header(scope)}{words('create or replace', kind, relation.render(), options)} as (\n{sql}\n);"
     )
-
-
-def check_contract(scope: NodeScope, sql: str) -> None:
-    if steps.has_contract(scope):
-        scope.call("get_assert_columns_equivalent", sql)
 
 
 @builtin
@@ -40,9 +40,9 @@ def snowflake__create_table_as(
         return scope.call("py_write_table", compiled_code, relation, temporary)
     if language != "sql":
         raise TransformError(f"Snowflake cannot build a table from {language}.")
-    check_contract(scope, compiled_code)
     if temporary:  # named in full, since a session need not have a current schema
-        return create_as(scope, "temporary table", relation, "", compiled_code)
+        return create_as(scope, "temporary table", relation, "", as_contracted(scope, compiled_code))
+    check_contract_for_table(scope, compiled_code)
     return _lasting_table(scope, relation, compiled_code)
 
 
@@ -73,9 +73,9 @@ def snowflake__create_view_as(scope: NodeScope, relation: Relation, sql: str) ->
 def snowflake__create_view_as_with_temp_flag(
     scope: NodeScope, relation: Relation, sql: str, is_temporary: bool = False
 ) -> str:
-    check_contract(scope, sql)
     if is_temporary:
-        return create_as(scope, "temporary view", relation, "", sql)
+        return create_as(scope, "temporary view", relation, "", as_contracted(scope, sql))
+    check_contract(scope, sql)
     options = configured(scope, "copy_grants", "row_access_policy", "table_tag")
     if scope.provided("config").persist_column_docs() and (
         documented := scope.resolve("model").get("columns")
