@@ -1,7 +1,11 @@
 """Running a Python model in this process, on the calling thread's cursor."""
 
+import asyncio
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
 from traceback import walk_tb
 from typing import Any
 
@@ -26,9 +30,11 @@ def run_model(adapter: DuckDBAdapter, code: str, start: Location, make_dbt: Call
     session.reusable = False  # the model can do anything to it
     folders = (located(path, adapter.root) for path in adapter.settings.module_paths)
     sys.path += [folder for folder in folders if folder not in sys.path]
-    module: dict[str, Any] = {"__name__": "model", "__file__": str(adapter.root / start.path)}
-    with adapter.running(session):
+    module: dict[str, Any] = {"__name__": Path(start.path).stem, "__file__": str(adapter.root / start.path)}
+    with adapter.running(session), closing(asyncio.new_event_loop()) as loop:
+        asyncio.set_event_loop(loop)  # libraries expect one, and only the main thread is given it
         try:
+            session.report_errors_as_json(False)  # the model may catch and read them
             exec(compile(code, module["__file__"], "exec"), module)
             frame = module["model"](make_dbt(session.cursor), session.cursor)
             if frame is None or isinstance(frame, dict | list | tuple | str | int | float):
@@ -36,9 +42,31 @@ def run_model(adapter: DuckDBAdapter, code: str, start: Location, make_dbt: Call
                     f"model() must return a DataFrame or a relation, not {type(frame).__name__}.",
                     ErrorKind.RUNTIME,
                 )
-            module["materialize"](frame, session.cursor)
+            with _detached(frame) as rows:
+                session.cursor.complete()  # a result that the model left half read would block the write
+                module["materialize"](rows, session.cursor)
+            session.report_errors_as_json(True)
         except (Exception, SystemExit) as error:  # the user's code can raise anything
             raise _explained(error, module, start) from None
+
+
+@contextmanager
+def _detached(frame: Any) -> Iterator[Any]:
+    """A stream of batches may be reading from the cursor that must write it, so it goes through a file.
+
+    Writing on a second cursor would put the table outside the node's transaction.
+    """
+    if not hasattr(type(frame), "read_next_batch"):
+        yield frame
+        return
+    import pyarrow
+
+    with TemporaryFile() as file:
+        with pyarrow.ipc.new_stream(file, frame.schema) as writer:
+            for batch in frame:
+                writer.write_batch(batch)
+        file.seek(0)
+        yield pyarrow.ipc.open_stream(file)
 
 
 def _explained(error: BaseException, module: dict[str, Any], start: Location) -> TransformError:

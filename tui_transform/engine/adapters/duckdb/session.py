@@ -77,6 +77,10 @@ class DuckDBSession(Session):
             cursor.execute("select 1").fetchall()  # ends the half-read query, which would hold its snapshot
         return result
 
+    def report_errors_as_json(self, wanted: bool) -> None:
+        with suppress(duckdb.InvalidInputException):  # lock_configuration
+            self.cursor.execute(f"set errors_as_json = {wanted}").complete()
+
     def interrupt(self) -> None:
         with suppress(duckdb.ConnectionException):
             self.cursor.interrupt()

@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 from typing import Any
 
+from tui_transform.engine.builtins.context.config import Config
 from tui_transform.engine.builtins.duckdb.adapter_methods import duckdb_of
 from tui_transform.engine.builtins.macros.creation import table_from_query
 from tui_transform.engine.builtins.registry import builtin
@@ -19,10 +20,16 @@ def materialize(frame, session):
 """
 
 
+class _ModelConfig(Config):
+    def get(self, name: str, default: Any = None, validator: Any = None) -> Any:
+        """Unlike a template, a Python model gets its default for a built-in config that is not set."""
+        return default if (value := super().get(name, default)) is None else value
+
+
 class DbtObject:
     def __init__(self, scope: NodeScope, connection: Any) -> None:
         self._scope, self._connection = scope, connection
-        self.config, self.this = scope.provided("config"), scope.this
+        self.config, self.this = _ModelConfig(scope), scope.this
 
     @cached_property
     def is_incremental(self) -> bool:
