@@ -362,3 +362,13 @@ def test_a_post_hook_can_tell_the_first_build_from_later_ones(build):
     hook = "insert into {{ this }} values ({{ 20 if is_incremental() else 10 }})"
     assert build("select 1 as id", post_hook=hook) == [(1,), (10,)]
     assert build("select 2 as id", post_hook=hook) == [(1,), (2,), (10,), (20,)]
+
+
+@pytest.mark.parametrize(("macro", "rows"), [("get_merge_sql", [(1,)]), ("duckdb__get_merge_sql", [])])
+def test_only_duckdbs_own_merge_macro_replaces_its_merge(project, macro, rows):
+    settings = "materialized='incremental', incremental_strategy='merge', unique_key='id'"
+    override = "(target, source, key, columns, predicates) %}delete from {{ target }}{% endmacro %}"
+    files = {"models/m.sql": "{{ config(" + settings + ") }} select 1 as id"}
+    project.write(files | {"macros/merge.sql": "{% macro " + macro + override}).run()
+    project.run()
+    assert project.query("from m") == rows

@@ -50,7 +50,11 @@ def duckdb__get_incremental_merge_sql(scope: NodeScope, arg_dict: Arguments) -> 
     columns = [column for column in arg_dict["dest_columns"] if column.name.lower() in given]
     if not (scope.config.get("merge_clauses") or scope.config.get("merge_update_condition")):
         _refuse_rival_updates(scope, arg_dict)
-    return scope.call("default__get_incremental_merge_sql", {**arg_dict, "dest_columns": columns})
+    target, source, key = arg_dict["target_relation"], arg_dict["temp_relation"], arg_dict.get("unique_key")
+    # dbt-duckdb skips the dispatch, so a project's `get_merge_sql` is one written for another warehouse.
+    return scope.call(
+        "duckdb__get_merge_sql", target, source, key, columns, arg_dict.get("incremental_predicates")
+    )
 
 
 def _refuse_rival_updates(scope: NodeScope, arguments: Arguments) -> None:
