@@ -1,7 +1,7 @@
 """The context names that need no project: conversions, and Python's modules."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from hashlib import md5
 from importlib import import_module
@@ -24,11 +24,17 @@ _MODULE_MEMBERS = {
 }
 
 
-class _Modules:
+class _Modules(Mapping[str, dict[str, Any]]):
     """Each module as a dictionary of its public members, imported on first use."""
 
     def __getitem__(self, name: str) -> dict[str, Any]:
         return _members(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULE_MEMBERS)
+
+    def __len__(self) -> int:
+        return len(_MODULE_MEMBERS)
 
 
 @cache

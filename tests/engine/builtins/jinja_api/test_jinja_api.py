@@ -30,6 +30,17 @@ def printed(project, template):
             "{{ r['data'] }} {{ r.response }} {{ r.response.rows_affected }} {{ r.table | length }}",
             "[(1, 'a')] OK None 1",
         ),
+        (
+            "{% call statement('s', fetch_result=true) %}from t{% endcall %}{% set r = load_result('s') %}"
+            "{{ r is mapping }} {{ 'table' in r }} {{ 'rows' in r }} {{ dict(r).data }}",
+            "True True False [(1, 'a')]",
+        ),
+        (
+            "{% set c = adapter.add_query('from range(3) t(n)')[1] %}"
+            "{{ c.description[0][0] }} {{ c.fetchone() }} {{ c.fetchall() }} {{ c.fetchone() }}",
+            "n (0,) [(1,), (2,)] None",
+        ),
+        ("{{ 're' in modules }} {{ modules.get('os') }} {{ modules | length }}", "True None 4"),
         ("{{ adapter.execute('from range(9)', fetch=true, limit=2)[1] | length }}", "2"),
         (
             "{% do adapter.add_query('insert into t values (?, ?)', bindings=[2, 'b']) %}"

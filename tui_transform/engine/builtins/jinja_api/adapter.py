@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from tui_transform.engine.builtins import ddl
-from tui_transform.engine.builtins.jinja_api.results import Response, StoredResult
+from tui_transform.engine.builtins.jinja_api.results import Cursor, Response, StoredResult
 from tui_transform.engine.builtins.scope import NodeScope, provides
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import quote_identifier
@@ -96,9 +96,9 @@ class TemplateAdapter:
         auto_begin: bool = True,
         bindings: Sequence[Any] | None = None,
         abridge_sql_log: bool = False,
-    ) -> tuple[None, None]:
-        ddl.execute(self._scope, sql, auto_begin, bindings=None if bindings is None else list(bindings))
-        return None, None
+    ) -> tuple[None, Cursor]:
+        values = None if bindings is None else list(bindings)
+        return None, Cursor(ddl.execute(self._scope, sql, auto_begin, fetch=True, bindings=values))
 
     def commit(self) -> str:
         if self._scope.execute:

@@ -1,11 +1,14 @@
 """The results of statements, as templates store and load them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from tui_transform.engine.adapters.base import QueryResult
 from tui_transform.engine.builtins.scope import NodeScope, context_function
+
+_RESULT_KEYS = ("response", "data", "table")
 
 
 class Response(dict[str, Any]):
@@ -22,7 +25,7 @@ class Response(dict[str, Any]):
         return dict(self)
 
 
-class StoredResult:
+class StoredResult(Mapping[str, Any]):
     """The engine reads `rows` and `columns`. The agate table is built only if a template wants it."""
 
     def __init__(self, result: QueryResult) -> None:
@@ -38,11 +41,31 @@ class StoredResult:
     def data(self) -> list[tuple[Any, ...]]:
         return [row.values() for row in self.table.rows]
 
-    def keys(self) -> tuple[str, ...]:
-        return "response", "data", "table"
+    def __getitem__(self, key: str) -> Any:
+        if key not in _RESULT_KEYS:
+            raise KeyError(key)
+        return getattr(self, key)
 
-    def get(self, key: str, default: Any = None) -> Any:
-        return getattr(self, key) if key in self.keys() else default
+    def __iter__(self) -> Iterator[str]:
+        return iter(_RESULT_KEYS)
+
+    def __len__(self) -> int:
+        return len(_RESULT_KEYS)
+
+
+class Cursor:
+    """What `adapter.add_query` gives a template to read the rows from."""
+
+    def __init__(self, result: QueryResult) -> None:
+        self.description = list(zip_longest(result.columns, result.types))
+        self.rowcount = result.response.get("rows_affected", -1)
+        self._rows = iter(result.rows)
+
+    def fetchone(self) -> tuple[Any, ...] | None:
+        return next(self._rows, None)
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        return list(self._rows)
 
 
 @context_function
