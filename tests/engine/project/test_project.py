@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tui_transform.engine.core.errors import TransformError
@@ -49,6 +51,19 @@ def test_vars_go_from_the_package_to_the_root_to_the_command_line(project):
         }
     )
     assert project.workspace(vars={"d": "cli"}).compile("model.kit.m").sql == " own root scoped cli None"
+
+
+def test_the_command_lines_vars_reach_the_root_settings_but_not_a_packages(project):
+    models = {"+alias": "{{ var('name', 'default') }}"}
+    project.configure({"models": {"shop": models}}).write(
+        {
+            "dbt_packages/kit/dbt_project.yml": f"name: kit\nmodels: {json.dumps(models)}",
+            "dbt_packages/kit/models/theirs.sql": "",
+            "models/ours.sql": "",
+        }
+    )
+    nodes = project.workspace(vars={"name": "given"}).manifest.nodes.values()
+    assert {node.name: node.alias for node in nodes} == {"ours": "given", "theirs": "default"}
 
 
 def test_vars_may_live_in_their_own_file_and_hold_refs(project):

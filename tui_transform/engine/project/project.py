@@ -181,7 +181,10 @@ class Project(ProjectFolder):
         return adapter.target_fields() | names | {"type": self.adapter_type, "threads": self.threads}
 
     def _package(self, root: Path, folder: str, unrendered: dict[str, Any]) -> Package:
-        package = render_package(root, folder, unrendered, self.scope(target=self.target))
+        scope = self.scope(target=self.target)
+        if folder:  # as in dbt, `var` in an installed package's own settings always gives its default
+            scope = scope.bind(var=Var({}))
+        package = render_package(root, folder, unrendered, scope)
         flags = (self.package if folder else package).settings.get("flags") or self.profile.flags
         if self.options.version_check and flags.get("version_check", True):
             check_required_version(package)
