@@ -147,3 +147,18 @@ def test_a_flag_decides_whose_model_a_package_refers_to(project, own_first, pack
         }
     )
     assert project.workspace().graph.parents["model.kit.b"] == [f"model.{package}.a"]
+
+
+def test_freshness_thresholds_in_yaml_replace_those_of_the_project_file(project):
+    project.configure({"sources": {"+freshness": {"error_after": {"count": 9, "period": "day"}}}})
+    sources = """
+    sources:
+      - name: raw
+        tables:
+          - {name: plain}
+          - {name: filtered, config: {freshness: {filter: id > 0}}}
+          - {name: own, config: {freshness: {warn_after: {count: 1, period: day}}}}
+    """
+    found = project.write({"models/s.yml": sources}).workspace().manifest.nodes.values()
+    errors_after = {source.name: source.freshness["error_after"]["count"] for source in found}
+    assert errors_after == {"plain": 9, "filtered": 9, "own": None}

@@ -12,7 +12,8 @@ from tui_transform.engine.parse.property_file import PropertyFile
 from tui_transform.engine.project.settings import render_settings
 
 _NO_THRESHOLD = {"count": None, "period": None}
-_NO_FRESHNESS: Json = {"warn_after": _NO_THRESHOLD, "error_after": _NO_THRESHOLD, "filter": None}
+_NO_THRESHOLDS: Json = {"warn_after": _NO_THRESHOLD, "error_after": _NO_THRESHOLD}
+_NO_FRESHNESS: Json = _NO_THRESHOLDS | {"filter": None}
 _QUOTING = dict.fromkeys(["database", "schema", "identifier", "column"])
 _LOADED_AT = ("loaded_at_field", "loaded_at_query")
 _EXTERNAL = dict.fromkeys(["location", "file_format", "row_format", "tbl_properties", "partitions"])
@@ -55,7 +56,10 @@ def _source(file: PropertyFile, source: Json, table: Json) -> Source:
     config, unrendered = state.configs.resolve("sources", fqn, defaults.SOURCE, layers)
     stacked = [layer.values for layer in state.configs.layers("sources", fqn, layers)]
     defaults.check_config(config)
-    config = config | {"freshness": _freshness(file, stacked, table), "tags": sorted(set(config["tags"]))}
+    config = config | {
+        "freshness": _freshness(file, stacked, levels, table),
+        "tags": sorted(set(config["tags"])),
+    }
     for level in stacked:  # the two ways to find the load time exclude each other
         if any(key in level for key in _LOADED_AT):
             config |= {key: level.get(key) for key in _LOADED_AT}
@@ -98,9 +102,13 @@ def _settings(file: PropertyFile, entry: Json) -> Json:
     )
 
 
-def _freshness(file: PropertyFile, levels: list[Json], table: Json) -> Json | None:
-    """A table inherits each threshold that it does not set, and `freshness: null` turns it off."""
+def _freshness(file: PropertyFile, levels: list[Json], own: list[Json], table: Json) -> Json | None:
+    """A table inherits each threshold of its source that it does not set. `freshness: null` turns it off.
+
+    Thresholds in dbt_project.yml mix with no others: the strongest level that has any replaces the rest.
+    """
     freshness: Json | None = _NO_FRESHNESS
+    inherits = False
     for level in levels:
         if "freshness" not in level:
             continue
@@ -111,5 +119,10 @@ def _freshness(file: PropertyFile, levels: list[Json], table: Json) -> Json | No
         thresholds = {
             key: _NO_THRESHOLD | file.mapping(given, key) for key in given if str(key).endswith("_after")
         }
+        if thresholds:
+            in_yaml = any(level is one for one in own)
+            if freshness and not (inherits and in_yaml):
+                freshness = freshness | _NO_THRESHOLDS
+            inherits = in_yaml
         freshness = plain((freshness or _NO_FRESHNESS) | given | thresholds)
     return freshness
