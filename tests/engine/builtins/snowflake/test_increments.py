@@ -137,7 +137,7 @@ def test_a_project_may_choose_what_holds_the_new_rows(project, rerun, script):
     assert script.work[0] == f"create or replace temporary table db.dev.a__dbt_tmp as ( {QUERY} )"
 
 
-@pytest.mark.parametrize("policy", ["ignore", "fail"])
+@pytest.mark.parametrize("policy", ["ignore", "fail", "sync_all_columns"])
 def test_a_coarser_time_fits_its_column_as_it_is(rerun, script, policy):
     script.describes("db.dev.a", AT="TIMESTAMP_NTZ(9)")
     script.on(NEW_ROWS, table([field("AT", "TIMESTAMP_NTZ", scale=0)]))

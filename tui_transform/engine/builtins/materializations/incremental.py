@@ -7,7 +7,7 @@ from tui_transform.engine.builtins import ddl, steps
 from tui_transform.engine.builtins.accumulation import write_rows
 from tui_transform.engine.builtins.appends import AppendGuard, Receipts
 from tui_transform.engine.builtins.jinja_api.results import store_raw_result
-from tui_transform.engine.builtins.macros.column_pairs import paired
+from tui_transform.engine.builtins.macros.column_pairs import fold_name, paired
 from tui_transform.engine.builtins.macros.lossy_casts import refuse_lossy_casts, refuse_lossy_keys
 from tui_transform.engine.builtins.macros.schema_changes import (
     apply_changes,
@@ -107,7 +107,10 @@ def _fit_columns(scope: NodeScope, new_rows: Relation, target: Relation) -> Any:
     )
     new, old = (scope.call("get_columns_in_relation", relation) for relation in (new_rows, target))
     if policy == "sync_all_columns":  # the table takes the new types, so its own values must fit them
-        refuse_lossy_casts(scope, target, paired(scope, old, new), _WAY_OUT)
+        changes = scope.call("diff_column_data_types", new, old)
+        retyped = {fold_name(scope, change["column_name"]) for change in changes}
+        changing = [column for column in old if fold_name(scope, column.name) in retyped]
+        refuse_lossy_casts(scope, target, paired(scope, changing, new), _WAY_OUT)
     elif policy != "fail":
         refuse_lossy_casts(scope, new_rows, paired(scope, new, old), _WAY_OUT)
         if scope.config.get("incremental_strategy") not in _IGNORE_KEYS:
