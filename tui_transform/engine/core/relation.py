@@ -114,6 +114,19 @@ class Relation(Struct, frozen=True, eq=False):
 
     can_be_replaced = can_be_renamed
 
+    # For macros adapted from dbt-snowflake's. No relation here is an Iceberg table.
+
+    @property
+    def table_format(self) -> str:
+        return "DEFAULT"
+
+    def get_ddl_prefix_for_alter(self) -> str:
+        return ""
+
+    def needs_to_drop(self, old_relation: "Relation | None") -> bool:
+        """Whether CREATE OR REPLACE TABLE cannot replace it."""
+        return old_relation is not None and not old_relation.is_table
+
     def quoted(self, identifier: str) -> str:
         return quote_identifier(identifier)
 

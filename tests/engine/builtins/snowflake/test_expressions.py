@@ -20,3 +20,10 @@ import pytest
 def test_snowflakes_forms(project, call, sql):
     workspace = project.write({"models/a.sql": f"{{{{ dbt.{call} }}}}"}).workspace()
     assert workspace.compile("model.shop.a").sql.strip() == sql
+
+
+def test_a_relation_answers_macros_that_allow_for_iceberg(project):
+    asked = "[this.table_format, this.get_ddl_prefix_for_alter(), this.needs_to_drop(none)"
+    kinds = ", ".join(f"this.needs_to_drop(this.incorporate(type='{kind}'))" for kind in ("table", "view"))
+    workspace = project.write({"models/a.sql": f"{{{{ {asked}, {kinds}] }}}}"}).workspace()
+    assert workspace.compile("model.shop.a").sql == "['DEFAULT', '', False, False, True]"
