@@ -8,14 +8,15 @@ from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
-ENVIRONMENT = Path(__file__).parents[2] / ".venv-fakesnow"
+# One for each version of Python, since a test imports its compiled connector.
+ENVIRONMENT = Path(__file__).parents[2] / ".venv-fakesnow" / sys.implementation.cache_tag
 PYTHON = ENVIRONMENT / "bin" / "python"
 REQUIREMENTS = ["fakesnow[server]==0.12.1", "snowflake-connector-python==4.8.1"]
 
 
 def install():
     """Once for all test processes: the others wait for the first."""
-    ENVIRONMENT.mkdir(exist_ok=True)
+    ENVIRONMENT.mkdir(parents=True, exist_ok=True)
     with (ENVIRONMENT / "installed").open("a+") as record:
         fcntl.flock(record, fcntl.LOCK_EX)
         record.seek(0)
