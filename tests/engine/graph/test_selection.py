@@ -44,6 +44,13 @@ def test_every_method_and_operator(choose):
     assert not choose.warnings
 
 
+def test_a_version_alone_names_a_folder_and_no_versioned_model(choose):
+    choose.project.write({"models/v1/legacy.sql": "select 1 as id"})
+    choose.reload()
+    assert choose("v1") == "legacy"
+    assert choose("v2") == ""
+
+
 def test_which_tests_come_along(choose):
     def tests(select, mode):
         return choose(select, "test", indirect_selection=mode)

@@ -102,12 +102,10 @@ class Methods:
             node
             for dotted, node in self._dotted
             if value in dotted
-            and (node.fqn[-1] == value or any(f"{path}.".startswith(start) for path in _scopes(dotted)))
+            and (_leaf(node) == value or any(f"{path}.".startswith(start) for path in _scopes(dotted)))
         ]
         return found + [
-            model
-            for model in self._versioned
-            if value in (model.name, model.label) or "_".join(model.fqn[-2:]) == ending
+            model for model in self._versioned if value == model.label or "_".join(model.fqn[-2:]) == ending
         ]
 
     def _by_fqn_pattern(self, pattern: str) -> list[Node]:
