@@ -54,3 +54,25 @@ def test_sql_files_go_where_dbt_puts_them(project):
 def test_a_target_folder_that_cannot_be_written_fails_the_command_and_not_the_nodes(project):
     run = project.write({"models/a.sql": "select 1", "target/compiled": "a file in the way"}).run(exit_code=2)
     assert run.statuses == {"a": "success"} and "target/compiled" in run.text
+
+
+def test_the_catalog_holds_the_selected_nodes_and_sources(project):
+    project.write(
+        {
+            "seeds/raw.csv": "id\n1\n",
+            "models/a.sql": "select * from {{ source('shop', 'raw') }}",
+            "models/b.sql": "select 1 as id",
+            "models/s.yml": "sources: [{name: shop, schema: '{{ target.schema }}', tables: [{name: raw}]}]",
+        }
+    ).cli("build")
+
+    def catalogued(flags):
+        project.cli(f"docs generate {flags}")
+        catalog = project.artifact("catalog.json")
+        return sorted(key.split(".", 2)[2] for key in catalog["nodes"] | catalog["sources"])
+
+    assert catalogued("--select +a") == ["a", "shop.raw"]
+    assert catalogued("--exclude b") == ["a", "raw", "shop.raw"]
+    project.write({"selectors.yml": "selectors: [{name: usual, default: true, definition: b}]"})
+    assert catalogued("") == ["b"]
+    assert catalogued("--no-compile") == ["a", "b", "raw", "shop.raw"]

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple, get_args
 
 from tui_transform.engine.core.errors import did_you_mean
-from tui_transform.engine.core.nodes import DataTest, Node, Source, Templated, UnitTest
+from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Source, Templated, UnitTest
 from tui_transform.engine.core.request import IndirectSelection, RunRequest
 from tui_transform.engine.graph.dag import Graph
 from tui_transform.engine.graph.grammar import (
@@ -49,6 +49,18 @@ def select_nodes(graph: Graph, request: RunRequest, project: Project, warn: Warn
         for unique_id, node in nodes.items()
         if unique_id in chosen and node.resource_type in kinds and _has_work(node, request.command)
     )
+
+
+def select_for_catalog(graph: Graph, request: RunRequest, project: Project) -> list[Buildable | Source]:
+    """Sources too, which `docs generate` does not compile. A retry catalogues its whole selection."""
+    nodes = graph.manifest.nodes
+    narrowed = request.compile or request.select or request.exclude or request.selector
+    chosen = _Selector(graph, request, project, None).choose() if narrowed else nodes.keys()
+    return [
+        node
+        for unique_id, node in nodes.items()
+        if unique_id in chosen and isinstance(node, (Buildable, Source)) and node.relation_name
+    ]
 
 
 def _kinds(request: RunRequest) -> set[str]:

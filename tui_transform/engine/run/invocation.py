@@ -10,7 +10,7 @@ from tui_transform.engine.core.errors import ErrorKind, Problem, TransformError
 from tui_transform.engine.core.events import NodeResult, Status
 from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated, UnitTest
 from tui_transform.engine.graph.dag import Graph
-from tui_transform.engine.graph.selection import select_nodes
+from tui_transform.engine.graph.selection import select_for_catalog, select_nodes
 from tui_transform.engine.run.artifacts import write_manifest, write_run_results
 from tui_transform.engine.run.execution import Execution, announce_start, planned
 
@@ -39,6 +39,7 @@ class Invocation:
             announce_start(runtime, [planned(node) for node in nodes])
             write_manifest(runtime, self._graph)
             return 0
+        catalogued = self._catalogued()  # before this run replaces artifacts that a selector may read
         try:
             self._execute(nodes)
         finally:
@@ -48,7 +49,7 @@ class Invocation:
         if command == "generate" and not self._has_failures():
             from tui_transform.engine.run.catalog import write_catalog
 
-            write_catalog(runtime, [] if self._request.empty_catalog else self._catalogued())
+            write_catalog(runtime, catalogued)
         if runtime.cancellation.requested or (command in _READ_ONLY and self._has_failures()):
             return 2
         return int(self._has_failures())
@@ -117,10 +118,9 @@ class Invocation:
             write_manifest(runtime, self._graph)
 
     def _catalogued(self) -> list[Buildable | Source]:
-        nodes, request = self.runtime.manifest.nodes, self._request
-        everything = not (request.select or request.exclude or request.selector)
-        chosen = nodes.values() if everything else [nodes[unique_id] for unique_id in self.runtime.selected]
-        return [node for node in chosen if isinstance(node, (Buildable, Source)) and node.relation_name]
+        if self._request.command != "generate" or self._request.empty_catalog:
+            return []
+        return select_for_catalog(self._graph, self._request, self.runtime.project)
 
 
 def _forget_compiled_code(runtime: Runtime) -> None:
