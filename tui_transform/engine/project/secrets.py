@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from tui_transform.engine.core.edits import FileEdit
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.secret_names import (
     MASK,
@@ -203,6 +204,8 @@ class Secrets:
         if isinstance(value, str):
             mask = self.mask_error if field in _ERRORS else self.mask
             return value if isinstance(value, Enum) else mask(value)
+        if isinstance(value, FileEdit):
+            return value  # it is written back, so a mask would end up in the user's file
         if isinstance(value, Struct):
             return replace(value, **self._masked(asdict(value)))
         if isinstance(value, list | tuple):

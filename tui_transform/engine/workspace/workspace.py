@@ -3,13 +3,14 @@
 Each method imports what only it needs, so that a command starts without the code of the others.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Trait
+from tui_transform.engine.core.edits import FileEdit, diff_lines
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, RunFinished
 from tui_transform.engine.core.files.project_files import Unsaved
@@ -143,6 +144,16 @@ class Workspace(Masked):
         from tui_transform.engine.analysis.columns.lookup import find_column
 
         return self.column_lineage(*find_column(name, self._open.manifest, self._lineage()))
+
+    def shown_edits(self, files: Sequence[FileEdit]) -> list[str]:
+        """The lines of a unified diff. Show these, since a FileEdit itself is never masked."""
+        return list(diff_lines(files))
+
+    def apply_edits(self, files: Sequence[FileEdit]) -> None:
+        """All, or else none and an error, as when a file has changed since the edits were planned."""
+        from tui_transform.engine.core.files.editing import apply_edits
+
+        apply_edits(self._open.project.root, files)
 
     @cached_property
     def _branch(self) -> "Branch":
