@@ -20,10 +20,13 @@ from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.engine.workspace.masking import Mask, Masked
 
 if TYPE_CHECKING:
+    from tui_transform.engine.analysis.check.checker import Checker
     from tui_transform.engine.analysis.columns.lineage import ColumnLineage
     from tui_transform.engine.changes.branch import Branch
     from tui_transform.engine.core.reports.catalog import CatalogTable
     from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnTrace
+    from tui_transform.engine.core.reports.column_uses import ColumnMap, ColumnUse, KnownColumn, KnownColumns
+    from tui_transform.engine.core.reports.findings import CheckReport
     from tui_transform.engine.core.reports.orphans import Orphan
     from tui_transform.engine.core.reports.queries import Answer, CompiledSql, Query
     from tui_transform.engine.core.reports.staleness import Stale
@@ -154,6 +157,32 @@ class Workspace(Masked):
         from tui_transform.engine.core.files.editing import apply_edits
 
         apply_edits(self._open.project.root, files)
+
+    def check(self, unique_ids: Collection[str] | None = None) -> "CheckReport":
+        """The mistakes in these nodes and their YAML, or in the whole project. It opens no warehouse."""
+        return self._checker.check(unique_ids)
+
+    def known_columns(self, unique_id: str) -> "KnownColumns":
+        """Of a model, seed, snapshot or source, with their types where those are known."""
+        return self._checker.columns(unique_id)
+
+    def column_map(self, unique_id: str) -> "ColumnMap":
+        """Every place where a node's code names a column, and which one it means."""
+        return self._checker.column_map(unique_id)
+
+    def column_use_at(self, unique_id: str, line: int, column: int) -> "ColumnUse | None":
+        """The column that is named at a position of the node's file. Both count from 1."""
+        return self._checker.use_at(unique_id, line, column)
+
+    def columns_in_scope(self, unique_id: str, line: int, column: int) -> list["KnownColumn"]:
+        """The columns that could be typed at such a position, in SQL that may be unfinished."""
+        return self._checker.in_scope(unique_id, line, column)
+
+    @cached_property
+    def _checker(self) -> "Checker":
+        from tui_transform.engine.analysis.check.checker import Checker
+
+        return Checker(self._open)
 
     @cached_property
     def _branch(self) -> "Branch":

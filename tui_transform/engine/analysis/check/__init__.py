@@ -1,0 +1,1 @@
+"""Finding mistakes without a warehouse."""
