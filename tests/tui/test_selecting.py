@@ -2,7 +2,7 @@ import pytest
 
 from tests.tui.driver import opened
 from tui_transform.engine.core.commands import Command
-from tui_transform.tui.model.catalog import is_production
+from tui_transform.engine.core.targets import is_production
 from tui_transform.tui.model.selection import REACHES, Selection
 from tui_transform.tui.services.project_reader import ProjectReader
 

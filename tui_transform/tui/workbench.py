@@ -11,6 +11,7 @@ from textual.theme import Theme
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.files.watcher import FileWatcher
 from tui_transform.engine.core.nodes import AnyNode
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.tui.dialogs.dialog import Dialog
@@ -24,7 +25,6 @@ from tui_transform.tui.panes.page import problem_lines
 from tui_transform.tui.panes.panes import Panes
 from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.services.background import Background
-from tui_transform.tui.services.file_watcher import FileWatcher
 from tui_transform.tui.services.project_reader import ProjectReader
 from tui_transform.tui.services.run_monitor import RunMonitor
 

@@ -8,18 +8,19 @@ from msgspec.structs import replace
 
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.files.text import write_atomically
+from tui_transform.engine.core.files.watcher import FileWatcher, project_folders
 from tui_transform.engine.core.reports.changes import GitChanges
 from tui_transform.engine.core.request import ProjectOptions
+from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.workspace.setup import Setup
 from tui_transform.tui.actions import queries, runs, staleness
 from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.errors import Unavailable
-from tui_transform.tui.model.catalog import Catalog, is_production
+from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.syntax import warm_up
 from tui_transform.tui.panes import welcome
 from tui_transform.tui.panes.panes import no_data
-from tui_transform.tui.services.file_watcher import FileWatcher, project_folders
 from tui_transform.tui.services.project_reader import ProjectReader
 from tui_transform.tui.workbench import Workbench
 

@@ -9,11 +9,11 @@ from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.common_causes import merged_problems
 from tui_transform.engine.core.reports.jobs import Job
 from tui_transform.engine.core.request import RunRequest
+from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.actions import queries, staleness
 from tui_transform.tui.dialogs.question import Question, Reply
 from tui_transform.tui.errors import Unavailable
-from tui_transform.tui.model.catalog import is_production
 from tui_transform.tui.model.selection import Selection, works_on
 from tui_transform.tui.model.staleness import Staleness
 from tui_transform.tui.workbench import Workbench

@@ -12,13 +12,6 @@ from tui_transform.tui.model.outline import Outline, label_of, tested_node
 
 TEST_PREFIXES = ("test.", "unit_test.")
 _FILE = "file/"
-_PRODUCTION = re.compile(
-    r"(?<![a-z])(?<!non[-_])(?<!pre[-_])(prod|prd|production|live)(?![a-z])", re.IGNORECASE
-)
-
-
-def is_production(target: str) -> bool:
-    return _PRODUCTION.search(target) is not None
 
 
 def is_test(unique_id: str) -> bool:

@@ -1,8 +1,9 @@
 """The top row: the target, the selection and the run's progress."""
 
+from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.core.text.phrases import clock, seconds
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.catalog import Catalog, is_production
+from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.run_log import RunLog
 from tui_transform.tui.model.status import State, tally
 from tui_transform.tui.paint.lines import Line, joined, shorten_name, spread, tint, width_of
