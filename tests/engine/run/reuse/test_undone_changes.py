@@ -11,6 +11,8 @@ pytestmark = pytest.mark.parametrize("project", ["postgres"], indirect=True)
 KEYED = "{{ config(materialized='incremental', unique_key='id') }} "
 VIEW = "create or replace view raw.v as select {} as cents"
 FUNCTION = "create or replace function raw.f() returns int language sql as 'select {}'"
+PARTS = "alter table raw.parts "
+SECURITY = "alter table raw.forced {} row level security"
 
 
 def swap(renaming, one, other):
@@ -39,13 +41,18 @@ def build_between(project, monkeypatch, source, before, after):
         (ORDERS, *[swap("alter table raw.{} rename to {}", "orders", "other")] * 2),
         (ORDERS, *[swap("alter table raw.orders rename {} to {}", "id", "cents")] * 2),
         (ORDERS, *[swap("alter schema {} rename to {}", "raw", "spare")] * 2),
+        ("raw.parts", PARTS + "detach partition raw.low", PARTS + "attach partition raw.low default"),
+        ("raw.forced", SECURITY.format("enable"), SECURITY.format("disable")),
     ],
-    ids=["view", "function", "tables", "columns", "schemas"],
+    ids=["view", "function", "tables", "columns", "schemas", "partition", "row security"],
 )
 def test_a_definition_that_was_put_back_is_seen(project, shop, monkeypatch, source, before, after):  # noqa: F811
     project.query(
         f"{VIEW.format(10)}; {FUNCTION.format(10)}; create table raw.other as select 1 as id, 5 as cents;"
-        "create schema spare; create table spare.orders as table raw.other"
+        "create schema spare; create table spare.orders as table raw.other;"
+        "create table raw.parts (cents int) partition by list (cents);"
+        "create table raw.low partition of raw.parts default; insert into raw.parts values (10);"
+        "create table raw.forced as select 10 as cents; alter table raw.forced force row level security"
     )
     build_between(project, monkeypatch, source, before, after)
     assert "was altered during the run" in built(project)["a"]

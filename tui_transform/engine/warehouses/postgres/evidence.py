@@ -36,8 +36,14 @@ _FAMILY = """(with recursive family (oid) as (
         select c.oid
         union select i.inhrelid from pg_catalog.pg_inherits as i join family on i.inhparent = family.oid
     ) select {} from family join pg_catalog.pg_class as m using (oid))"""
-# A rename writes the row type too. It stands in for the row of pg_class, which every grant writes.
-_VERSION = """row(c.oid, n.xmin, (select t.xmin from pg_catalog.pg_type as t where t.oid = c.reltype),
+_CHILD_LINKS = """array_agg(array(
+    select i.xmin from pg_catalog.pg_inherits as i where i.inhparent = m.oid order by i.inhrelid
+)::text order by m.oid)"""
+# A rename writes the row type too. It stands in for the row of pg_class, which the run's own grants write.
+# That row counts only where row security, if it were switched on, would apply to this role.
+_VERSION = f"""row(c.oid, n.xmin, (select t.xmin from pg_catalog.pg_type as t where t.oid = c.reltype),
+    case when c.relforcerowsecurity or not pg_catalog.pg_has_role(c.relowner, 'usage') then c.xmin end,
+    case when c.relhassubclass then {_FAMILY.format(_CHILD_LINKS)} end,
     array(select a.xmin from pg_catalog.pg_attribute as a where a.attrelid = c.oid order by a.attnum),
     array(select r.xmin from pg_catalog.pg_rewrite as r where r.ev_class = c.oid order by r.oid)
 )::text"""
