@@ -29,6 +29,7 @@ _TAKING_ONE = frozenset(
         "--vars",
         "--state",
         "--defer-state",
+        "--defer-target",
         "--log-path",
         "--target-path",
         "--log-format",

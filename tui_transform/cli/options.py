@@ -21,7 +21,7 @@ from tui_transform.cli.flag_kinds import (
 )
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.core.request import VARS_VARIABLE, ProjectOptions, RunRequest
+from tui_transform.engine.core.request import VARS_VARIABLE, Deferral, ProjectOptions, RunRequest
 
 _RESOURCE_TYPES = """
     all default model seed snapshot test unit_test source analysis exposure metric semantic_model saved_query
@@ -44,6 +44,10 @@ def project_options(flags: dict[str, Any]) -> ProjectOptions:
 
 def run_request(command: Command, flags: dict[str, Any]) -> RunRequest:
     return RunRequest(command=command, **_fields(flags, RunRequest))
+
+
+def deferral(flags: dict[str, Any]) -> Deferral | None:
+    return Deferral.of(run_request(Command.RUN, flags))
 
 
 def _fields(flags: dict[str, Any], struct: type[ProjectOptions | RunRequest]) -> dict[str, Any]:
@@ -118,15 +122,19 @@ state_flag = dbt_flag(
     metavar="PATH",
     help="The artifacts of another run, to compare with.",
 )
+defer_flags = together(
+    state_flag,
+    switch("defer", formerly="DEFER_TO_STATE", help="Read unbuilt parents from --state."),
+    dbt_flag("--defer-state", metavar="PATH", help="Defer to this instead of --state."),
+    click.option("--defer-target", metavar="TARGET", help="Read unbuilt parents from this target."),
+    switch("favor-state", formerly="FAVOR_STATE_MODE", help="Defer even for parents that exist here."),
+)
 engine_flags = together(
     project_flags,
     warning_flags,
     switch("fail-fast", "-x", help="Stop at the first failure."),
     switch("write-json", help="Write the JSON artifacts."),
-    state_flag,
-    switch("defer", formerly="DEFER_TO_STATE", help="Read unbuilt parents from --state."),
-    dbt_flag("--defer-state", metavar="PATH", help="Defer to this instead of --state."),
-    switch("favor-state", formerly="FAVOR_STATE_MODE", help="Defer even for parents that exist here."),
+    defer_flags,
     dbt_flag(
         "--indirect-selection",
         type=click.Choice(["eager", "cautious", "buildable", "empty"]),

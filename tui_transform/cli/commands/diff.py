@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tui_transform.cli.flag_kinds import console_settings
-from tui_transform.cli.options import project_flags, project_options, run_request, selection_flags
+from tui_transform.cli.options import (
+    defer_flags,
+    deferral,
+    project_flags,
+    project_options,
+    run_request,
+    selection_flags,
+)
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.text.terminal import printable
 
@@ -33,9 +40,7 @@ _COLOURS = {"added": "green", "removed": "red", "changed": "yellow", "note": "cy
     "--output", "form", type=click.Choice(["text", "json"]), default="text", help="json: a line a model."
 )
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
-@click.option(
-    "--state", envvar=["DBT_ENGINE_STATE", "DBT_STATE"], metavar="PATH", help="For state: selectors."
-)
+@defer_flags
 @project_flags
 def diff(
     against: str | None, key: tuple[str, ...], samples: int, form: str, exit_code: bool, **flags: Any
@@ -54,7 +59,12 @@ def diff(
     with loaded_workspace(project_options(flags)) as workspace, interruptible() as cancellation:
         for model in _models(workspace, flags):
             query = DiffNode(
-                model.unique_id, against=against, key=columns, samples=samples, whole=form == "json"
+                model.unique_id,
+                against=against,
+                key=columns,
+                samples=samples,
+                whole=form == "json",
+                defer=deferral(flags),
             )
             try:
                 found = workspace.query(query, cancellation, print_messages)

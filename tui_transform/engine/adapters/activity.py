@@ -1,7 +1,8 @@
 """On whose behalf the current thread is sending SQL."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from typing import Self
 
@@ -25,6 +26,7 @@ class Activity:
     ) -> None:
         self.scope = scope  # makes one for an adapter that calls macros
         self.read_only = read_only  # its statements go through a `Sandbox`, and nothing is committed
+        self.refuses_writes = False  # even those that a sandbox would discard
         self.cancellation = cancellation
         self.announce = announce  # told of each statement, it returns the text to send
         self.tell = tell  # shows the user a line, such as a request to approve a login
@@ -60,6 +62,19 @@ def uncancellable() -> Activity:
     if activity is None:
         return Activity(Cancellation(), str)
     return Activity(Cancellation(), activity.announce, read_only=activity.read_only, scope=activity.scope)
+
+
+@contextmanager
+def refusing_writes() -> Iterator[None]:
+    """Meanwhile the current activity sends only statements that read."""
+    activity = current_activity.get()
+    assert activity and activity.read_only
+    before = activity.refuses_writes
+    activity.refuses_writes = True
+    try:
+        yield
+    finally:
+        activity.refuses_writes = before
 
 
 def is_read_only() -> bool:

@@ -13,7 +13,7 @@ from tui_transform.engine.adapters.activity import Activity, current_activity, i
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.evidence import Evidence
 from tui_transform.engine.adapters.relation_cache import RelationCache
-from tui_transform.engine.adapters.sandbox import Sandbox
+from tui_transform.engine.adapters.sandbox import Sandbox, require_reading
 from tui_transform.engine.adapters.session import QueryResult as QueryResult
 from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import ErrorKind, TransformError
@@ -104,7 +104,7 @@ class Adapter(ABC):
         """A relation of another target, under a name that this one can read while the context lasts."""
         if self.server is None or self.server != other.server:
             raise TransformError(
-                "The other target is in another account or on another server, and a diff runs inside one.",
+                "The other target is in another account or on another server, and a query runs inside one.",
                 ErrorKind.RUNTIME,
             )
         return nullcontext(relation)
@@ -176,8 +176,10 @@ class Adapter(ABC):
 
         A failure is a DATABASE `TransformError` with `sql` and, if known, `offset`; or `Cancelled`.
         """
-        session = self.session
         activity = current_activity.get()
+        if activity and activity.refuses_writes:
+            require_reading(sql, self.syntax)
+        session = self.session
         if session.unfinished:
             self._finish_before(sql)
 

@@ -133,5 +133,14 @@ def refusal(statement: str) -> Irreversible:
     )
 
 
+def require_reading(script: str, syntax: Syntax) -> None:
+    """For what a user types. A plugin may begin a transaction around a read."""
+    for _, statement in syntax.statements(script):
+        if not only_reads(statement, syntax) and statement.strip().lower() not in ("begin", "rollback"):
+            raise Irreversible(
+                f"A query can only read, so this was not sent: {_quoted(statement)}", ErrorKind.RUNTIME
+            )
+
+
 def _quoted(statement: str) -> str:
     return shortened(" ".join(statement.split()), 200)

@@ -4,8 +4,10 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.errors import ErrorKind, TransformError
 
 # How a job gives `--vars` to a step's process, whose arguments every user of the machine can read.
 VARS_VARIABLE = "TUI_TRANSFORM_VARS"
@@ -50,6 +52,7 @@ class RunRequest(Struct, kw_only=True, frozen=True, omit_defaults=True):
     state: str | None = None
     defer: bool = False
     defer_state: str | None = None
+    defer_target: str | None = None  # it needs no `defer`, and comes before any saved state
     favor_state: bool = False
     full_refresh: bool = False
     reuse: bool | None = None  # None defers to the project's flags
@@ -74,3 +77,40 @@ class RunRequest(Struct, kw_only=True, frozen=True, omit_defaults=True):
     output_path: str | None = None  # source freshness
     previous_batches: dict[str, Any] = {}  # a retry's `batch_results` of each microbatch model
     previous_appends: dict[str, Append] = {}  # a retry's last `AppendNoted.append` of each model
+
+
+class Deferral(Struct, frozen=True):
+    """Where the parents that are not built on this target are read. One of the first two is given."""
+
+    target: str | None = None  # another target of the profile
+    state: str | None = None  # a folder with a manifest.json; a relative one starts at the project
+    favor: bool = False  # read there even those that are built here
+
+    @classmethod
+    def of(cls, request: RunRequest) -> "Deferral | None":
+        if request.defer_target:
+            return cls(request.defer_target, None, request.favor_state)
+        if not (request.defer or request.command is Command.CLONE):
+            return None
+        if not (folder := request.defer_state or request.state):
+            raise TransformError(  # dbt's adapter tests match the whole sentence
+                "--state or --defer-state are required for deferral, but neither was provided.",
+                ErrorKind.RUNTIME,
+            )
+        return cls(None, folder, request.favor_state)
+
+    @property
+    def name(self) -> str:
+        return self.target or self.state or ""
+
+
+def deferring(request: RunRequest, deferral: Deferral | None) -> RunRequest:
+    if deferral is None:
+        return request
+    return replace(
+        request,
+        defer=True,
+        defer_target=deferral.target,
+        defer_state=deferral.state,
+        favor_state=deferral.favor,
+    )

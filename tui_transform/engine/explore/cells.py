@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import msgspec
 
-from tui_transform.engine.adapters.adapter import Adapter
-from tui_transform.engine.core.reports.queries import CUT_MARK, Cell, Column
+from tui_transform.engine.adapters.adapter import Adapter, QueryResult
+from tui_transform.engine.core.reports.queries import CUT_MARK, Cell, Column, Rows
 from tui_transform.engine.sql.dialect import NUMBERS, Dialect
 
 MAX_CELL = 100_000
@@ -35,6 +35,18 @@ def cell(value: object) -> Cell:
             compact = msgspec.json.encode(_textual_keys(value), enc_hook=str)
             return msgspec.json.format(compact, indent=0).decode()
     return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+def as_rows(dialect: Dialect, result: QueryResult, limit: int, whole: bool, sql: str) -> Rows:
+    """`result` was asked for one row more than `limit`, which tells whether there are others."""
+    rows = result.rows[:limit]
+    return Rows(
+        columns=[typed_column(dialect, *both) for both in zip(result.columns, result.types, strict=False)],
+        rows=[list(map(cell if whole else short_cell, row)) for row in rows],
+        total=len(result.rows) if len(result.rows) <= limit else None,
+        sql=sql,
+        cut=not whole and any(is_long(value) for row in rows for value in row),
+    )
 
 
 def is_long(value: object) -> bool:

@@ -3,12 +3,14 @@
 The built-in generic tests select only keys or counts, so their conditions are applied to whole rows here.
 """
 
+from msgspec.structs import replace
+
 from tui_transform.engine.builtins.materializations.tests.generic_test_call import render_arguments
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.nodes import DataTest, Json
 from tui_transform.engine.core.reports.queries import FailingRows, Rows
-from tui_transform.engine.explore.preview import first_rows
 from tui_transform.engine.explore.queried_node import QueriedNode
+from tui_transform.engine.explore.rows import first_rows
 from tui_transform.engine.sql.ctes import top_level_ctes
 
 
@@ -21,11 +23,7 @@ def failing_rows(queried: QueriedNode, query: FailingRows) -> Rows:
     if arguments := _built_in_arguments(queried.scope, test):
         sql = _whole_rows(queried.scope, test, sql, arguments)
         order = arguments["column_name"]  # so that duplicates lie together
-    rows = first_rows(queried, sql, query, order)
-    if rows.total is None:
-        counted = queried.adapter.execute(f"select count(*) from (\n{sql}\n) as failing", fetch=True)
-        rows.total = int(counted.rows[0][0])
-    return rows
+    return first_rows(queried, sql, replace(query, count=True), order)
 
 
 def _built_in_arguments(scope: NodeScope, test: DataTest) -> Json | None:

@@ -1,5 +1,6 @@
 """The node that a query is about, and the SQL that gives its rows."""
 
+from tui_transform.engine.builtins.context.references import deferred_relation
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
@@ -8,6 +9,7 @@ from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.compile.errors import locate
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Buildable, Function, Node, Source, Templated
+from tui_transform.engine.core.relation import Relation
 
 
 class QueriedNode:
@@ -21,6 +23,12 @@ class QueriedNode:
     @property
     def is_sql(self) -> bool:
         return isinstance(self.node, Templated) and self.node.language == "sql"
+
+    @property
+    def relation(self) -> Relation:
+        """Where it is read: here, or in the environment that is deferred to."""
+        other = deferred_relation(self.scope, self.node) if isinstance(self.node, Buildable) else None
+        return other or self.scope.this
 
     def refusal(self, message: str, hint: str | None = None) -> TransformError:
         return TransformError(message, ErrorKind.RUNTIME, hint=hint)
@@ -50,9 +58,9 @@ class QueriedNode:
         self._refuse_function()
         if not isinstance(self.node, Buildable | Source):
             raise self.refusal(f"{self.node.label} has no rows: it is not a table or a query.")
-        if isinstance(self.node, Buildable) and self.adapter.find_relation(self.scope.this) is None:
+        if isinstance(self.node, Buildable) and self.adapter.find_relation(self.relation) is None:
             raise self.refusal(f"{self.node.label} is not built yet.", "Build it first.")
-        return f"select * from {self.scope.this}"
+        return f"select * from {self.relation}"
 
     def cut_at(self, end: int) -> None:
         """Only the code before `end` will be sent, so that is what an error must be found in."""

@@ -14,7 +14,7 @@ from tui_transform.engine.core.request import Append, ProjectOptions, RunRequest
 
 _OPTION_FLAGS = ("profile", "target", "vars", "threads")
 _REQUEST_FLAGS = (
-    *("select", "exclude", "selector", "state", "defer", "defer_state", "favor_state"),
+    *("select", "exclude", "selector", "state", "defer", "defer_state", "defer_target", "favor_state"),
     *("full_refresh", "reuse", "empty", "event_time_start", "event_time_end"),
     *("store_failures", "fail_fast", "warn_error_options", "macro"),
 )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.commands import Command, Trait
-from tui_transform.engine.core.errors import ErrorKind, Problem, TransformError
+from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.events import NodeResult, Status
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated, UnitTest
@@ -40,7 +40,6 @@ class Invocation:
         command = self._request.command
         _forget_compiled_code(runtime)
         nodes = [] if command in (Command.PARSE, Command.RUN_OPERATION) else self._select()
-        runtime.deferred = self._deferred()
         if command in (Command.PARSE, Command.LIST):
             announce_start(runtime, [planned(node) for node in nodes])
             write_manifest(runtime, self._graph)
@@ -107,19 +106,6 @@ class Invocation:
             emptied = {node.unique_id for node in emptied_among(NodeScope(runtime), volatile_nodes(runtime))}
         whole = replace(self._request, only=None)
         return emptied and emptied.intersection(select_nodes(self._graph, whole, runtime.project))
-
-    def _deferred(self) -> dict[str, Buildable]:
-        request = self._request
-        if not request.command.has(Trait.DEFERS) or not (request.defer or request.command is Command.CLONE):
-            return {}
-        if not (folder := request.defer_state or request.state):
-            raise TransformError(  # dbt's adapter tests match the whole sentence
-                "--state or --defer-state are required for deferral, but neither was provided.",
-                ErrorKind.RUNTIME,
-            )
-        from tui_transform.engine.graph.state import read_state_nodes
-
-        return read_state_nodes(self.runtime.project.root / folder)
 
     def _execute(self, nodes: list[Node]) -> None:
         if self._request.command is Command.RUN_OPERATION:

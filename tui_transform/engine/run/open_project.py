@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from pathlib import Path
 
@@ -20,14 +20,14 @@ from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Command, Trait
 from tui_transform.engine.core.common_causes import merged_problems, merged_warnings
-from tui_transform.engine.core.errors import Cancelled, Location, Problem, TransformError
+from tui_transform.engine.core.errors import Cancelled, ErrorKind, Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, Message, RunFinished, Warn, ignore
 from tui_transform.engine.core.files.project_files import Unsaved
 from tui_transform.engine.core.files.text import changed_during_run
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.reports.staleness import Stale
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.request import Deferral, ProjectOptions, RunRequest
 from tui_transform.engine.graph.selection import select_nodes
 from tui_transform.engine.parse.config_origins import config_origins
 from tui_transform.engine.parse.loader import ManifestLoader
@@ -61,6 +61,7 @@ class OpenProject:
         self._cycles: list[Problem] = []
         self._collisions: list[Message] = []
         self._adapters: dict[str, Adapter] = {}  # a load on another thread may add one
+        self._other_targets: dict[str, OpenProject] = {}
         self._loading = threading.RLock()
 
     @property
@@ -104,6 +105,21 @@ class OpenProject:
         with _collector_paused(freeze=False):
             return loader.load(project, self._adapter_for(project), _BROWSING), project
 
+    def parse_for(self, target: str) -> tuple[Manifest, Adapter]:
+        """The project on another target, where names can differ in any way. That adapter never connects."""
+        with self._loading:
+            if (other := self._other_targets.get(target)) is None:
+                other = OpenProject(replace(self.options, target=target), self.environ)
+                other.secrets = self.secrets
+            other.load()
+            self._other_targets[target] = other
+            if other.adapter.type != self.adapter.type:
+                message = (
+                    f"Target '{target}' is on {other.adapter.type}, and a query runs inside one warehouse."
+                )
+                raise TransformError(message, ErrorKind.RUNTIME)
+            return other.manifest, other.adapter
+
     def select(self, request: RunRequest, warn: Warn | None = None) -> list[str]:
         return select_nodes(self.graph, request, self.project, warn)
 
@@ -146,7 +162,7 @@ class OpenProject:
         reporter = Reporter(emit, self.secrets)
         runtime = self._runtime(request or _COMPILING, reporter, cancellation or Cancellation())
         runtime.read_only = True
-        with activity_for(runtime, None):
+        with activity_for(runtime, None), self._deferring(runtime):
             try:
                 yield runtime
             finally:
@@ -237,9 +253,17 @@ class OpenProject:
             if problems := [*errors, *_report_warnings(runtime)]:
                 return 2, merged_problems(problems)
             invocation = kind(runtime, graph, durations)
-            return invocation.run(), invocation.problems
+            with self._deferring(runtime):
+                return invocation.run(), invocation.problems
         finally:
             self._loader.save_programs()
+
+    def _deferring(self, runtime: Runtime) -> AbstractContextManager[None]:
+        if not (deferral := runtime.request.command.has(Trait.DEFERS) and Deferral.of(runtime.request)):
+            return nullcontext()
+        from tui_transform.engine.run.deferral import deferred_nodes
+
+        return deferred_nodes(runtime, deferral, self.parse_for)
 
     def _load_one_version(self, request: RunRequest, project: Project) -> None:
         """A full parse can take seconds, in which a checkout would leave it with parts of two branches."""

@@ -1,15 +1,17 @@
 """Answering a query without writing to the warehouse."""
 
+from tui_transform.engine.compile.compiler import inline_node
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.core.events import Emit
 from tui_transform.engine.core.nodes import Node
 from tui_transform.engine.core.reports import queries
-from tui_transform.engine.core.request import RunRequest
+from tui_transform.engine.core.request import RunRequest, deferring
 from tui_transform.engine.explore.failing_rows import failing_rows
 from tui_transform.engine.explore.preview import preview_cte, preview_node
 from tui_transform.engine.explore.queried_node import QueriedNode
+from tui_transform.engine.explore.typed import ad_hoc_rows
 from tui_transform.engine.review.diff.compare import diff_node
 from tui_transform.engine.run.open_project import OpenProject
 
@@ -21,12 +23,17 @@ def answer(
     secrets = open_project.secrets
     if isinstance(query, queries.FindStale):
         with secrets.masking_errors():
-            stale = open_project.stale(warehouse=True, cancellation=cancellation, emit=emit)
+            building = deferring(RunRequest(command=Command.BUILD), query.defer)
+            stale = open_project.stale(True, None, building, cancellation, emit)
             return queries.StaleNodes({id: secrets.mask_struct(found) for id, found in stale.items()})
     # Packages test `flags.WHICH`, and compile to placeholders unless it names a command that builds.
     request = RunRequest(command=Command.COMPILE if isinstance(query, queries.CompileNode) else Command.BUILD)
+    request = deferring(request, query.defer)
     with secrets.masking_errors(), open_project.session(request, cancellation, emit) as runtime:
-        queried = QueriedNode(runtime, _node(open_project, query.unique_id))
+        if isinstance(query, queries.AdHoc):
+            queried = QueriedNode(runtime, inline_node(runtime, query.sql))
+        else:
+            queried = QueriedNode(runtime, _node(open_project, query.unique_id))
         try:
             return secrets.mask_struct(_answer(open_project, queried, query))
         except TransformError as error:
@@ -35,8 +42,12 @@ def answer(
             raise
 
 
-def _answer(open_project: OpenProject, queried: QueriedNode, query: queries.NodeQuery) -> queries.Answer:
+def _answer(
+    open_project: OpenProject, queried: QueriedNode, query: queries.NodeQuery | queries.AdHoc
+) -> queries.Answer:
     match query:
+        case queries.AdHoc():
+            return ad_hoc_rows(queried, query)
         case queries.PreviewNode():
             return preview_node(queried, query)
         case queries.PreviewCte():

@@ -119,7 +119,8 @@ def _check_was_parsed(scope: NodeScope, node: Buildable, call: str) -> None:
 def deferred_relation(scope: NodeScope, node: Buildable) -> Relation | None:
     runtime = scope.runtime
     other = runtime.deferred.get(node.unique_id)
-    if other is None or not runtime.request.defer or node.is_ephemeral or other.is_ephemeral:
+    defers = runtime.request.defer or runtime.request.defer_target
+    if other is None or not defers or node.is_ephemeral or other.is_ephemeral:
         return None
     selected = runtime.shared("selected", lambda: frozenset(runtime.selected))
     favoured = runtime.request.favor_state and node.unique_id not in selected

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tui_transform.engine.core.reports.staleness import Stale
+from tui_transform.engine.core.request import Deferral
 
 MAX_ROWS = 100_000
 CUT_MARK = "... (cut short)"
@@ -19,42 +20,79 @@ class Sort(Struct, frozen=True):
     descending: bool = False
 
 
-class _Query(Struct, tag=True, tag_field="query", frozen=True, omit_defaults=True):
-    unique_id: str
+class Match(Struct, frozen=True):
+    """The rows in which a column has a value, as `Values` spells it. It is never read as SQL or Jinja."""
+
+    column: str
+    value: Cell
+
+
+class Values(Struct, frozen=True, tag=True):
+    """Each value of a column with its number of rows and their share, the commonest first."""
+
+    column: str
+
+
+class Profile(Struct, frozen=True, tag=True):
+    """A row for each column: its NULLs, distinct values, least, greatest and mean."""
+
+
+class _Query(Struct, tag=True, tag_field="query", frozen=True, omit_defaults=True, kw_only=True):
+    defer: Deferral | None = None
 
 
 class RowQuery(_Query, kw_only=True, frozen=True):
-    limit: int = 500  # at most MAX_ROWS
+    """The warehouse filters, then summarizes, then sorts, then caps."""
+
+    where: str = ""  # a condition as a user types it: SQL with Jinja, which can only read
+    matches: tuple[Match, ...] = ()
+    summary: Values | Profile | None = None  # in place of the rows
     sort: Sort | None = None
+    limit: int = 500  # at most MAX_ROWS
+    count: bool = False  # also those past the limit. With a limit of 0, nothing else is asked
     whole: bool = False  # for an export; otherwise long values are cut short
+
+
+class AdHoc(RowQuery, frozen=True):
+    """One statement, with Jinja. It can only read, and so can whatever its Jinja sends."""
+
+    sql: str
 
 
 class PreviewNode(RowQuery, frozen=True):
     """What the code of a model, analysis or test gives now; what a source, seed or snapshot holds."""
 
+    unique_id: str
+
 
 class PreviewCte(RowQuery, frozen=True):
+    unique_id: str
     cte: str
 
 
 class FailingRows(RowQuery, frozen=True):
     """For a built-in generic test, the offending rows of the tested model; else the test's own rows."""
 
+    unique_id: str
+
 
 class CompileNode(_Query, frozen=True):
     """For a node that raises NeedsWarehouse when it is compiled offline."""
 
+    unique_id: str
 
-class DiffNode(_Query, kw_only=True, frozen=True):
-    """What a model's code gives now, against what is built."""
 
+class DiffNode(_Query, frozen=True):
+    """What a model's code gives now, against what is built: under `defer`, wherever `ref` would read it."""
+
+    unique_id: str
     against: str | None = None  # another target of the profile
     key: tuple[str, ...] = ()  # by default from `unique_key` or a `unique` test
     samples: int = 5  # of each kind of difference
     whole: bool = False  # if not, their long values are cut as in a preview
 
 
-class FindStale(Struct, tag=True, tag_field="query", frozen=True):
+class FindStale(_Query, frozen=True):
     """In the whole project, by the evidence that --reuse takes."""
 
 
@@ -133,5 +171,5 @@ class StaleNodes(_Answer):
 
 
 NodeQuery = PreviewNode | PreviewCte | FailingRows | CompileNode | DiffNode
-Query = NodeQuery | FindStale
+Query = NodeQuery | AdHoc | FindStale
 Answer = Rows | CompiledSql | Diff | StaleNodes

@@ -33,7 +33,7 @@ def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) 
     after = queried.query() if queried.is_sql else queried.stored_rows()
     upstream = Upstream(queried, open_project.graph) if queried.is_sql else None
     there = query.against and built_in_target(open_project, model.unique_id, query.against)
-    with there or nullcontext(queried.scope.this) as relation:
+    with there or nullcontext(queried.relation) as relation:
         comparison = _Comparison(queried, relation, upstream.applied_to(after) if upstream else after)
         key = comparison.given_key(query.key) or comparison.first_usable(
             candidate_keys(open_project.graph, model, open_project.adapter.syntax)

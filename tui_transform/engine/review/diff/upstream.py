@@ -1,11 +1,13 @@
 """Bringing the edits of a model's ancestors into its query."""
 
+from tui_transform.engine.builtins.context.references import deferred_relation
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.marks import mark_in
 from tui_transform.engine.core.nodes import Buildable, Function, Model
+from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.run.artifacts.build_stamps import has_stamp, is_its_query
 from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited
@@ -17,11 +19,16 @@ class Upstream:
         self._runtime = queried.runtime
         self._queries: dict[str, str] = {}  # by unique id, parents first: those that are read as edited
         self._changed: set[str] = set()  # those, and the ephemeral models that read them
+        self._reader = queried.scope
+        self._deferred: list[str] = []  # the labels of those that are read in the other environment
         self.notes: list[str] = []
         above = graph.ancestors([queried.node.unique_id]) - {queried.node.unique_id}
         for node in (graph.manifest.nodes[key] for key in graph.topological() if key in above):
             if isinstance(node, Buildable):
                 self._examine(node)
+        if self._deferred and (target := self._runtime.request.defer_target):
+            names = shortened(", ".join(reversed(self._deferred)), 300)
+            self.notes.append(f"Upstream, read as built on {target}, without any edits: {names}")
 
     @property
     def recomputed(self) -> list[str]:
@@ -37,6 +44,8 @@ class Upstream:
         follows_a_change = not self._changed.isdisjoint(node.parents)
         if node.is_ephemeral:
             self._changed.update([node.unique_id] if follows_a_change else [])
+        elif not follows_a_change and self._is_deferred_unedited(node):
+            self._deferred.append(node.label)
         elif isinstance(node, Model) and is_its_query(node):
             try:
                 self._recompute_if_stale(node, follows_a_change)
@@ -49,10 +58,15 @@ class Upstream:
         elif follows_a_change or not _is_built(NodeScope(self._runtime, node)):
             self.notes.append(f"{node.label} is read as built, and may lack edits. Build it first.")
 
+    def _is_deferred_unedited(self, node: Buildable) -> bool:
+        """Only a saved state says what code the other environment was built from."""
+        is_deferred = deferred_relation(self._reader, node) is not None
+        return is_deferred and self._runtime.deferred[node.unique_id].checksum == node.checksum
+
     def _recompute_if_stale(self, model: Model, follows_a_change: bool) -> None:
         ancestor = QueriedNode(self._runtime, model)
         sql = ancestor.scope.syntax.without_final_semicolon(ancestor.compile().sql).strip()
-        if follows_a_change or not _is_built(ancestor.scope):
+        if follows_a_change or ancestor.relation != ancestor.scope.this or not _is_built(ancestor.scope):
             if header := sql_header(ancestor.scope):
                 ancestor.adapter.execute(header)
             self._queries[model.unique_id] = self._redirected(sql)
@@ -65,7 +79,7 @@ class Upstream:
         for at, unique_id in enumerate(self._queries):
             node = runtime.manifest.nodes[unique_id]
             assert isinstance(node, Model)
-            relation = runtime.relation_of(node)
+            relation = deferred_relation(self._reader, node) or runtime.relation_of(node)
             if (name := relation.render()) in sql:
                 sql = edited(sql, alias_edits(sql, {name: runtime.adapter.fold(relation)[2]}, syntax))
                 uses = uses_of(name, sql, syntax)

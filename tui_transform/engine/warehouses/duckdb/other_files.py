@@ -1,5 +1,7 @@
 """Reading the database file of another target, over this target's connection."""
 
+import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -12,6 +14,8 @@ from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.profile import Attachment, is_local, located, read_profile
 
 _ALIAS = "diff_target"
+_attaching = threading.Lock()
+_readers: Counter[tuple[str, str]] = Counter()  # by the file that is open, and the alias in it
 
 
 def in_other_file(own: Adapter, other: Adapter, relation: Relation) -> AbstractContextManager[Relation]:
@@ -33,12 +37,17 @@ def _files(adapter: Adapter) -> dict[str, str]:
 
 @contextmanager
 def _attached(adapter: Adapter, path: str, relation: Relation, alias: str) -> Iterator[Relation]:
+    """Every connection to a database shares what is attached, so the last reader detaches it."""
+
     def send(sql: str) -> None:
         with Activity(Cancellation(), str):  # not a write, and it must be undone even after a cancellation
             adapter.execute(sql)
 
     quoted = adapter.dialect.quote(alias)
-    send(Attachment(path, alias=quoted, read_only=True).statement(adapter.root))
+    key = (located(read_profile(adapter.profile).path, adapter.root), alias)
+    with _attaching:
+        send(Attachment(path, alias=quoted, read_only=True).statement(adapter.root))
+        _readers[key] += 1
     try:
         attached = relation.replace_path(database=alias)
         adapter.forget(attached.without_identifier())
@@ -51,4 +60,7 @@ def _attached(adapter: Adapter, path: str, relation: Relation, alias: str) -> It
         yield attached
     finally:
         adapter.rollback()  # what the model's template wrote: no database in use can be detached
-        send(f"detach database if exists {quoted}")
+        with _attaching:
+            _readers[key] -= 1
+            if not _readers[key]:
+                send(f"detach database if exists {quoted}")

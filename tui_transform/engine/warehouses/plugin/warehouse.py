@@ -15,6 +15,7 @@ from tui_transform.engine.adapters.activity import current_activity, is_read_onl
 from tui_transform.engine.adapters.adapter import Adapter, QueryResult
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.profiles import profile_error
+from tui_transform.engine.adapters.sandbox import require_reading
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError
@@ -209,6 +210,8 @@ class PluginWarehouse(Adapter):
             raise NeedsWarehouse
         if activity := current_activity.get():
             activity.cancellation.check()
+            if activity.refuses_writes:
+                require_reading(sql, self.syntax)
             if activity.read_only:
                 sql = harmless_script(sql, self.syntax)
                 if not all(only_reads(one, self.syntax) for _, one in self.syntax.statements(sql)):
