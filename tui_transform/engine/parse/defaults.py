@@ -99,7 +99,7 @@ BY_TYPE: dict[str, tuple[str, Json]] = {
 
 # Each setting's values, and a setting that marks the kind of node that it concerns. On any other kind
 # the name is free for a project's own use, as `batch_size` is for seeds.
-_CHOICES = {
+CHOICES = {
     "access": (("private", "protected", "public"), "freshness"),
     "hard_deletes": (("ignore", "invalidate", "new_record"), "dbt_valid_to_current"),
     "on_error": (("skip_children", "continue"), "access"),
@@ -109,7 +109,7 @@ _FUNCTION_CHOICES = {
     "type": ("scalar", "aggregate", "table"),
     "volatility": ("deterministic", "stable", "non-deterministic"),
 }
-_BATCH_SIZES = ("hour", "day", "month", "year")
+BATCH_SIZES = ("hour", "day", "month", "year")
 _TYPES: dict[str, tuple[type | tuple[type, ...], str]] = {
     "enabled": (bool, "true or false"),
     "full_refresh": (bool, "true or false"),
@@ -124,11 +124,11 @@ def check_config(config: Json) -> None:
     for key, (kind, wording) in _TYPES.items():
         if (value := config.get(key)) is not None and not isinstance(value, kind):
             raise TransformError(f"The config `{key}` must be {wording}, not {value!r}.")
-    for key, (choices, marker) in _CHOICES.items():
+    for key, (choices, marker) in CHOICES.items():
         if key in config and marker in config:
             _check_choice(config, key, choices)
     if config.get("incremental_strategy") == "microbatch" and config["materialized"] == "incremental":
-        _check_choice(config, "batch_size", _BATCH_SIZES)
+        _check_choice(config, "batch_size", BATCH_SIZES)
     if not all(isinstance(tag, str) for tag in config["tags"]):
         raise TransformError(f"Tags must be text, and these are not: {config['tags']}.")
 

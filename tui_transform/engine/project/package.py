@@ -36,6 +36,7 @@ _OTHER_KEYS = (
     "on-run-start on-run-end require-dbt-version query-comment restrict-access dbt-cloud functions"
 )
 _SHAPES: dict[str, type] = dict.fromkeys(_MAPPINGS.split(), dict) | dict.fromkeys(_LISTS, list)
+PROJECT_KEYS = frozenset({*_SHAPES, *_OTHER_KEYS.split()})
 
 
 class Package(Struct, frozen=True):
@@ -81,9 +82,8 @@ def render_package(root: Path, folder: str, unrendered: dict[str, Any], scope: S
 def _check_keys(package: Package) -> None:
     """A misspelled or shadowed key would lose its hooks, paths or configs without a word."""
     settings = package.settings
-    known = {*_SHAPES, *_OTHER_KEYS.split()}
-    for key in settings.keys() - known:
-        if meant := closest(str(key), known, cutoff=0.8):
+    for key in settings.keys() - PROJECT_KEYS:
+        if meant := closest(str(key), PROJECT_KEYS, cutoff=0.8):
             raise package.error(f"`{key}` is not a setting of a project.", key, f"Did you mean '{meant}'?")
     if settings.get("tests") and settings.get("data_tests"):
         raise package.error("Use either `tests` or `data_tests`, not both.", "tests")

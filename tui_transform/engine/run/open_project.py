@@ -96,6 +96,12 @@ class OpenProject:
             if parsed is not self._parsed:
                 self._adopt(parsed)
 
+    def follow(self, leader: "OpenProject") -> None:
+        """Take the other's latest load for its own. Nothing is read, and later loads of either stay apart."""
+        with self._loading, leader._loading:
+            own = {"_loading": self._loading, "_loader": copy(leader._loader)}
+            vars(self).update(vars(leader) | own)
+
     def parse_apart(self, unsaved: Unsaved) -> tuple[Manifest, Project]:
         """The project as it is with other text, and the same profile. What is loaded stays as it is."""
         with self._loading:

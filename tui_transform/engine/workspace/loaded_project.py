@@ -78,6 +78,21 @@ class LoadedProject(Masked):
 
         return completions(self._graph, text)
 
+    def nodes_in(self, paths: Iterable[str]) -> list[str]:
+        """Those that these files define or describe, without generic tests."""
+        manifest = self._manifest
+        wanted = set(paths)
+        names = {path.rpartition("/")[2] for path in wanted}  # far quicker to compare than a location
+        defined = (
+            node
+            for node in manifest.nodes.values()
+            if node.original_file_path.rpartition("/")[2] in names
+            and not getattr(node, "test_metadata", None)
+        )
+        found = [node.unique_id for node in defined if manifest.location(node).path in wanted]
+        described = (key for key, place in manifest.property_locations.items() if place.path in wanted)
+        return list(dict.fromkeys(key for key in (*found, *described) if key in manifest.nodes))
+
     def reference_at(self, unique_id: str, source: str, line: int, column: int | None = None) -> str | None:
         """The node or macro called at a line (from 1) and column (from 0) of a resource's source."""
         from tui_transform.engine.analysis.references import reference_at

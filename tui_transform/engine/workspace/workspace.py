@@ -22,11 +22,13 @@ from tui_transform.engine.workspace.masking import Mask, Masked
 if TYPE_CHECKING:
     from tui_transform.engine.analysis.check.checker import Checker
     from tui_transform.engine.analysis.columns.lineage import ColumnLineage
+    from tui_transform.engine.analysis.editing.assistant import Assistant
     from tui_transform.engine.changes.branch import Branch
     from tui_transform.engine.core.reports.catalog import CatalogTable
     from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnTrace
-    from tui_transform.engine.core.reports.column_uses import ColumnMap, ColumnUse, KnownColumn, KnownColumns
-    from tui_transform.engine.core.reports.findings import CheckReport
+    from tui_transform.engine.core.reports.column_uses import ColumnMap, ColumnUse, KnownColumns
+    from tui_transform.engine.core.reports.editing import Completions, Mention, Symbol
+    from tui_transform.engine.core.reports.findings import CheckReport, Finding
     from tui_transform.engine.core.reports.orphans import Orphan
     from tui_transform.engine.core.reports.queries import Answer, CompiledSql, Query
     from tui_transform.engine.core.reports.staleness import Stale
@@ -53,6 +55,11 @@ class Workspace(Masked):
     def loaded(self) -> LoadedProject:
         """As the latest load or run read it."""
         return LoadedProject(self._open.project, self._open.graph, self._mask, lambda: self._branch)
+
+    def follow(self, leader: "Workspace") -> None:
+        """Answer from the other's latest load, so that a second thread need not parse again."""
+        self._open.follow(leader._open)
+        self._mask = leader._mask
 
     def release(self) -> None:
         """Close the warehouse connections, until the next statement."""
@@ -174,9 +181,25 @@ class Workspace(Masked):
         """The column that is named at a position of the node's file. Both count from 1."""
         return self._checker.use_at(unique_id, line, column)
 
-    def columns_in_scope(self, unique_id: str, line: int, column: int) -> list["KnownColumn"]:
-        """The columns that could be typed at such a position, in SQL that may be unfinished."""
-        return self._checker.in_scope(unique_id, line, column)
+    def parse_findings(self) -> list["Finding"]:
+        """Of all that `check` finds in the project, what the parser has said."""
+        return self._checker.parse_findings()
+
+    def completions(self, text: str, offset: int, path: str = "") -> "Completions":
+        """For a file's text, loaded or not, or without a `path` for an ad hoc query."""
+        return self._assistant(path, text).completions(offset)
+
+    def mention(self, text: str, offset: int, path: str = "") -> "Mention | None":
+        """What is named there. A column in SQL is found only if the text has been loaded."""
+        return self._assistant(path, text).mention(offset)
+
+    def outline(self, text: str, path: str) -> list["Symbol"]:
+        """The CTEs, blocks or YAML entries of a text."""
+        return self._assistant(path, text).outline()
+
+    def symbols(self, query: str) -> list["Symbol"]:
+        """The nodes, macros and docs blocks whose names match, best first."""
+        return self._assistant("", "").search(query)
 
     @cached_property
     def _checker(self) -> "Checker":
@@ -189,6 +212,11 @@ class Workspace(Masked):
         from tui_transform.engine.changes.branch import Branch
 
         return Branch(self._open.parse_apart)
+
+    def _assistant(self, path: str, text: str) -> "Assistant":
+        from tui_transform.engine.analysis.editing.assistant import Assistant
+
+        return Assistant(self._open, self._checker, self._lineage, path, text)
 
     def _lineage(self) -> "ColumnLineage":
         from tui_transform.engine.analysis.columns.lineage import ColumnLineage

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
 from tui_transform.engine.core.errors import Location
+from tui_transform.engine.core.nodes import Templated
 from tui_transform.engine.core.reports.column_uses import ColumnMap, ColumnUse, KnownColumn, KnownColumns
 from tui_transform.engine.core.reports.findings import CheckReport, Finding
 from tui_transform.engine.run.open_project import OpenProject
@@ -22,6 +23,9 @@ class Checker:
             if unique_ids is None or p.unique_id in unique_ids
         ]
         return CheckReport(findings, 0, {})
+
+    def parse_findings(self) -> list[Finding]:
+        return self.check().findings
 
     def columns(self, unique_id: str) -> KnownColumns:
         lineage = ColumnLineage(self._open)
@@ -42,5 +46,5 @@ class Checker:
                 return use
         return None
 
-    def in_scope(self, unique_id: str, line: int, column: int) -> list[KnownColumn]:
+    def in_scope(self, node: Templated, offset: int) -> list[KnownColumn]:
         return []

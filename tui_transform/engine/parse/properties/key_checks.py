@@ -29,7 +29,7 @@ _MODEL = (
     f"{_DESCRIBED} access group constraints deprecation_date latest_version versions time_spine "
     "semantic_model agg_time_dimension metrics derived_semantics primary_entity"
 )
-_KNOWN = {
+KNOWN_KEYS = {
     level: frozenset(keys.split())
     for level, keys in {
         "file": "version models seeds snapshots analyses sources macros exposures metrics semantic_models "
@@ -50,8 +50,8 @@ _KNOWN = {
 }
 _NOT_LEVELS = {("unit_tests", "versions"), ("sources", "overrides")}
 _LEVELS_UNDER = {
-    level: [key for key in _KNOWN if key in known and (level, key) not in _NOT_LEVELS]
-    for level, known in _KNOWN.items()
+    level: [key for key in KNOWN_KEYS if key in known and (level, key) not in _NOT_LEVELS]
+    for level, known in KNOWN_KEYS.items()
 }
 _NAMED_BY = {"versions": "v", "given": "input"}
 _MORE_WORDS = re.compile(r"\W+\w")
@@ -99,13 +99,13 @@ class _KeyCheck:
         if entry.repeated and level != "file" and (parts := self._split_at_missing_dashes(level, entry)):
             return parts
         meant = self._with_repeated_keys(level, entry) if entry.repeated else entry
-        if not _KNOWN[level].issuperset(entry):
-            for key in [key for key in entry if key not in _KNOWN[level]]:
+        if not KNOWN_KEYS[level].issuperset(entry):
+            for key in [key for key in entry if key not in KNOWN_KEYS[level]]:
                 if recovered := self._with_unknown_key(level, meant, key):
                     del recovered[key]
                     self.moved_keys.append((entry, key))
                     meant = recovered
-        if "config" in entry and "tests" in _KNOWN[level]:
+        if "config" in entry and "tests" in KNOWN_KEYS[level]:
             meant = self._with_tests_of_config(level, meant)
         for key in _LEVELS_UNDER[level]:
             if key in meant:
@@ -130,7 +130,7 @@ class _KeyCheck:
         if len(parts) == 1 or not (level in _OF_UNIT_TESTS or _holds_tests(parts[:-1])):
             return None
         inherited = {key: value for key, value in entry.items() if key not in parts[-1]}
-        if "tests" in _KNOWN[level] and _holds_tests(inherited):
+        if "tests" in KNOWN_KEYS[level] and _holds_tests(inherited):
             message = f"`{by}` appears twice here, so it is unclear what the tests above it are for."
             unclear = self._file.error(message, entry, by, "Start each entry with a dash.")
             return [_extended(entry, "data_tests", [unclear])]
@@ -169,7 +169,7 @@ class _KeyCheck:
             if level in _OF_UNIT_TESTS and meant not in (*_WORDS_ONLY, *entry):
                 self._warn(f"{said}, and is read as `{meant}`.", entry, key)
                 return _replaced(entry, meant, value, entry.lines.get(key))
-        if (meant or key in _KNOWN or key in _TEST_KEYS) and self._would_test(key, value):
+        if (meant or key in KNOWN_KEYS or key in _TEST_KEYS) and self._would_test(key, value):
             hint = hint or " Check how far it is indented."
             self._warn(f"{said}, so the tests under it would never run.{hint}", entry, key)
         elif self.is_own and level == "columns":
@@ -216,7 +216,7 @@ class _KeyCheck:
     def _hides_tests(self, level: str, key: Any, value: object) -> bool:
         """Whether `value` would have made tests under `key`."""
         if key in _DATA_TESTS:
-            return level != "file" and key in _KNOWN[level] and self._names_a_test(value)
+            return level != "file" and key in KNOWN_KEYS[level] and self._names_a_test(value)
         if key not in _LEVELS_UNDER[level] or level in _OF_UNIT_TESTS:
             return False
         return isinstance(value, list) and (key == "unit_tests" or _holds_tests(value))
@@ -244,7 +244,7 @@ class _KeyCheck:
 def _key_meant(key: str, level: str) -> str | None:
     """A known key with a word added, such as `no_tests` or `columns_old`, was renamed on purpose."""
     spelled = key.lower().replace("-", "_")
-    meant = closest(spelled, _KNOWN[level], cutoff=0.75)
+    meant = closest(spelled, KNOWN_KEYS[level], cutoff=0.75)
     if meant and set(meant.split("_")) < set(filter(None, spelled.split("_"))):
         return None
     return "data_tests" if meant == "tests" or (level, key) == ("file", "tests") else meant

@@ -15,17 +15,17 @@ BUILT_WITH = ("incremental",)
 
 Changes = Mapping[str, Any]
 
-_POLICIES = ("ignore", "fail", "append_new_columns", "sync_all_columns")
+POLICIES = ("ignore", "fail", "append_new_columns", "sync_all_columns")
 
 
 @builtin
 def incremental_validate_on_schema_change(
     scope: NodeScope, on_schema_change: Any, default: str = "ignore"
 ) -> str:
-    if on_schema_change and on_schema_change not in _POLICIES:
-        hint = did_you_mean(str(on_schema_change), _POLICIES) or f"It is one of {', '.join(_POLICIES)}."
+    if on_schema_change and on_schema_change not in POLICIES:
+        hint = did_you_mean(str(on_schema_change), POLICIES) or f"It is one of {', '.join(POLICIES)}."
         scope.warn(f"on_schema_change cannot be '{on_schema_change}', so it is '{default}'. {hint}")
-    return str(on_schema_change) if on_schema_change in _POLICIES else default
+    return str(on_schema_change) if on_schema_change in POLICIES else default
 
 
 @builtin

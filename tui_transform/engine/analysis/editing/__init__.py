@@ -1,0 +1,1 @@
+"""Completion, hover, definition and symbols, on text that may be half typed."""
