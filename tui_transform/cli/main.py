@@ -36,6 +36,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "cancel": ("background", "Stop a run that is going on."),
     "history": ("history", "Show past runs."),
     "job": ("jobs", "List, run and schedule jobs."),
+    "generate": ("generate", "Write sources, staging models and YAML from the warehouse."),
     "init": ("setup", "Start a new project."),
     "deps": ("setup", "Install packages."),
     "debug": ("setup", "Check the project, the profile and the connection."),

@@ -7,6 +7,7 @@ from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformErro
 from tui_transform.engine.core.events import Emit
 from tui_transform.engine.core.nodes import Node
 from tui_transform.engine.core.reports import queries
+from tui_transform.engine.core.reports.scaffolds import ScaffoldQuery
 from tui_transform.engine.core.request import RunRequest, deferring
 from tui_transform.engine.explore.failing_rows import failing_rows
 from tui_transform.engine.explore.preview import preview_cte, preview_node
@@ -30,6 +31,10 @@ def answer(
     request = RunRequest(command=Command.COMPILE if isinstance(query, queries.CompileNode) else Command.BUILD)
     request = deferring(request, query.defer)
     with secrets.masking_errors(), open_project.session(request, cancellation, emit) as runtime:
+        if isinstance(query, ScaffoldQuery):
+            from tui_transform.engine.scaffold.planning import answer_scaffold
+
+            return secrets.mask_struct(answer_scaffold(open_project, runtime, query))
         if isinstance(query, queries.AdHoc):
             queried = QueriedNode(runtime, inline_node(runtime, query.sql))
         else:

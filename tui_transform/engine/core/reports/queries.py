@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tui_transform.engine.core.reports.scaffolds import Listing, Scaffold, ScaffoldQuery
 from tui_transform.engine.core.reports.staleness import Stale
 from tui_transform.engine.core.request import Deferral
 
@@ -171,5 +172,5 @@ class StaleNodes(_Answer):
 
 
 NodeQuery = PreviewNode | PreviewCte | FailingRows | CompileNode | DiffNode
-Query = NodeQuery | AdHoc | FindStale
-Answer = Rows | CompiledSql | Diff | StaleNodes
+Query = NodeQuery | AdHoc | FindStale | ScaffoldQuery
+Answer = Rows | CompiledSql | Diff | StaleNodes | Listing | Scaffold

@@ -27,9 +27,13 @@ def render_arguments(scope: NodeScope, kwargs: Json, at: Location) -> Json:
             return scope.call("get_where_subquery", scope.call("ref", tested[1]))
         return render_value(f"{{{{ {text} }}}}" if _is_bare_call(text) else text, scope, at)
 
+    def is_name(column: object) -> bool:
+        """That of a column's own entry has been rendered with the rest of its file."""
+        return "{" not in str(column) or column == getattr(scope.node, "column_name", None)
+
     try:
         return {
-            key: value if key == "column_name" and "{" not in str(value) else map_strings(value, render)
+            key: value if key == "column_name" and is_name(value) else map_strings(value, render)
             for key, value in kwargs.items()
         }
     except TransformError as error:

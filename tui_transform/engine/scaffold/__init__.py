@@ -1,0 +1,1 @@
+"""Sources, staging models, YAML and tests, drafted from the warehouse as edits to the project."""
