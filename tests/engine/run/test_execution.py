@@ -116,8 +116,8 @@ def test_a_table_that_an_opening_hook_restores_is_continued_not_replaced(project
     ("setting", "start", "end"),
     [
         ("by {{ node.name }}", "/* by a */", ""),
-        ({"comment": "on {{ target.name }}", "append": True}, "create", "/* on dev */"),
-        (None, "create", ""),
+        ({"comment": "on {{ target.name }}", "append": True}, "begin", "/* on dev */"),
+        (None, "begin", ""),
     ],
 )
 def test_statements_carry_the_query_comment(project, setting, start, end):

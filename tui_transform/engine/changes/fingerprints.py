@@ -64,9 +64,11 @@ class Fingerprints:
         if isinstance(node, Seed):
             found.text = found.code = seed_digest(self._runtime, node)
         else:
-            found.text = digest(scope.sql)
-            is_known = last and last.text == found.text
-            found.code = last.code if last and is_known else digest(scope.syntax.without_layout(scope.sql))
+            found.text = found.code = digest(scope.sql)
+            if last and last.text == found.text:
+                found.code = last.code
+            elif _has_layout(scope):
+                found.code = digest(scope.syntax.without_layout(scope.sql))
         return found
 
     def _config(self, node: Buildable) -> str:
@@ -158,6 +160,12 @@ class Fingerprints:
             if not is_own or (node.materialized == "view" and syntax.kind_of(statement) in _ROW_WRITES):
                 return Recipe("a hook reads or writes elsewhere", disturbs=True)
         return Recipe(hooks=statements, hook_macros=scope.jinja_macros_called)
+
+
+def _has_layout(scope: NodeScope) -> bool:
+    """Nobody can edit the comments or the spacing of a built-in generic test."""
+    is_generic = isinstance(scope.node, DataTest) and scope.node.test_metadata
+    return bool(not is_generic or scope.jinja_macros_called or scope.ephemerals)
 
 
 def is_recorded(node: Node) -> TypeGuard[Buildable]:

@@ -72,9 +72,11 @@ class Execution:
                 self._stopped = "an on-run-start hook failed"
             self._prepare()  # the hooks may have made or dropped relations
         if self.records_builds and self._request.command.has(Trait.HOOKS):
+            from tui_transform.engine.run.reuse.attempt import Attempt
             from tui_transform.engine.run.reuse.recorder import Recorder
 
             self._recorder = Recorder(runtime)
+            self._attempt_class = Attempt
         with self._recorder or nullcontext():
             self._run_nodes()
         if closing:
@@ -151,9 +153,7 @@ class Execution:
         if self._is_reported(node):
             self.runtime.emit(NodeStarted(node.unique_id, threading.current_thread().name))
         if self._recorder and not isinstance(node, Operation):
-            from tui_transform.engine.run.reuse.attempt import Attempt
-
-            attempt = Attempt(self._recorder, run, work.step, self._scans.get(node.unique_id))
+            attempt = self._attempt_class(self._recorder, run, work.step, self._scans.get(node.unique_id))
             result = attempt.perform(work.compiles)
         else:
             result = run.perform(work.step, compiles=work.compiles)

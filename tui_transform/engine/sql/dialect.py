@@ -139,6 +139,10 @@ class Dialect:
         """A condition that is never NULL, on two values of this type."""
         return f"{left} is distinct from {right}"
 
+    def count_values(self, column: str) -> str:
+        """The rows in which it is not NULL. A warehouse's `count(column)` may also skip a JSON null."""
+        return f"count(case when {column} is not null then 1 end)"
+
     def first_rows(self, columns: str, rows: str, group: str, order: str, count: int = 1) -> str:
         """A query for each group's first rows. `rows` follows FROM. With `*`, a column may be added."""
         rank = f"row_number() over (partition by {group} order by {order})"

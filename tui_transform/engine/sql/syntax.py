@@ -1,6 +1,7 @@
 """Reading just enough SQL to wrap it, split it and say what kind it is."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from tui_transform.engine.sql.tokens import Token, Tokenizer, with_depths
@@ -72,6 +73,8 @@ class Syntax(Tokenizer):
     def has(self, sql: str, *phrases: str) -> bool:
         """True if any of them is in the code, and not only in a comment, a string or a quoted name."""
         text = sql.lower()
+        if not any(map(text.__contains__, _longest_words(phrases))):  # as in nearly every statement
+            return False
         possible = [phrase for phrase in phrases if all(map(text.__contains__, phrase.split()))]
         return bool(possible and self.read(sql).seek(*possible))
 
@@ -108,6 +111,11 @@ class Syntax(Tokenizer):
                 parts.append(text[start : token.start].strip())
                 start = token.end
         return [*parts, text[start:].strip()]
+
+
+@lru_cache
+def _longest_words(phrases: tuple[str, ...]) -> set[str]:
+    return {max(phrase.split(), key=len) for phrase in phrases}
 
 
 _PLAIN = r"'(?:[^']++|'')*+'"

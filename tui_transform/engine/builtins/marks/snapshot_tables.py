@@ -12,7 +12,6 @@ from tui_transform.engine.core.relation import Relation
 
 _ID = "dbt_scd_id"
 _META = {_ID, "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"}
-_FEW_NODES = 10
 
 
 def refuse_replacing_history(scope: NodeScope) -> None:
@@ -27,18 +26,11 @@ def refuse_replacing_history(scope: NodeScope) -> None:
 
 def _looks_like_history(scope: NodeScope, table: Relation) -> bool:
     """dbt leaves no mark. Its snapshots have ended versions, in columns that the node could not have made."""
-    if not _own_table_has_version_ids(scope, table) or _reads_versions(scope):
+    if not _has_version_ids(scope, table) or _reads_versions(scope):
         return False
     columns = {column.name.lower() for column in scope.call("get_columns_in_relation", table)}
     is_history = columns >= _META and count_rows(scope, table, "dbt_valid_to is not null") > 0
     return is_history and not _may_give_ids(scope)
-
-
-def _own_table_has_version_ids(scope: NodeScope, table: Relation) -> bool:
-    """With no round trip to pay for, describing a few tables is quicker than searching their schema."""
-    if scope.warehouse.embedded and len(scope.runtime.selected) <= _FEW_NODES:
-        return any(column.name.lower() == _ID for column in scope.warehouse.columns(table))
-    return _has_version_ids(scope, table)
 
 
 def _has_version_ids(scope: NodeScope, relation: Relation) -> bool:

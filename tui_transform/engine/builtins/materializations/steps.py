@@ -175,7 +175,7 @@ def through_a_draft(scope: NodeScope, target: Relation, create: Callable[[Relati
     """Nothing unfinished ever appears under the target's name."""
     existing = scope.warehouse.find_relation(target)
     with atomically(scope):
-        draft = _vacant(scope, scope.call("make_intermediate_relation", target))
+        draft = vacant_draft(scope, target)
         create(draft)
         if existing is None:
             ddl.rename(scope, draft, target)
@@ -199,6 +199,10 @@ def swap_in_relation(scope: NodeScope, draft: Relation, target: Relation, existi
             ddl.rename(scope, backup, existing)
         raise
     ddl.drop(scope, backup)
+
+
+def vacant_draft(scope: NodeScope, target: Relation) -> Relation:
+    return _vacant(scope, scope.call("make_intermediate_relation", target))
 
 
 def _vacant(scope: NodeScope, relation: Relation) -> Relation:

@@ -118,7 +118,8 @@ class Attempt:
                 read = self._decide(scope, result, build)
         if self._is_reused:
             return
-        recorder.needs_warehouse.set()
+        if not recorder.needs_warehouse.is_set():  # which takes no lock
+            recorder.needs_warehouse.set()
         if recorder.witness and not result.reason:
             result.reason = build.spoiled
         self._build_anew(scope, result, build, read)

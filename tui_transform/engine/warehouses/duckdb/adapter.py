@@ -260,7 +260,8 @@ class DuckDBAdapter(Adapter):
 
 def _fold(name: str) -> str:
     """Names ignore the case of ASCII letters only, quoted or not."""
-    return str(name).strip('"').encode().lower().decode()
+    bare = str(name).strip('"')
+    return bare.lower() if bare.isascii() else bare.encode().lower().decode()
 
 
 def _is_credential(setting: str) -> bool:

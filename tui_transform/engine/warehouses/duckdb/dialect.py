@@ -34,5 +34,8 @@ class DuckDBDialect(Dialect):
     alias_names_column = True
     values_column = ("col", 0)
 
+    def count_values(self, column: str) -> str:
+        return f"count({column})"
+
 
 DIALECT = DuckDBDialect()

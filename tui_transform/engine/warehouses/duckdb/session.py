@@ -24,7 +24,6 @@ _BEGINS = frozenset({"begin", "start"})
 _ENDS = frozenset({"commit", "end", "rollback", "abort"})
 _LEAVES_STATE = frozenset({"set", "reset", "use", "pragma", "prepare", "temp", "temporary"})
 _BEGIN_READING = "begin transaction read only"
-_DRAIN_ROWS = 10_000
 
 
 class DuckDBSession(Session):
@@ -89,8 +88,7 @@ class DuckDBSession(Session):
         if (affected := cursor.rowcount) >= 0:
             result.response = {"_message": f"OK {affected}", "rows_affected": affected}
         if not fetch:
-            while cursor.fetchmany(_DRAIN_ROWS):  # a query runs, and fails, only as far as it is read
-                pass
+            cursor.complete()  # a query runs, and fails, only as far as it is read
             return result
         description = cursor.description or ()
         result.columns = [column[0] for column in description]

@@ -34,5 +34,5 @@ def test_a_shared_scan_finds_nulls_as_the_tests_own_queries_do(project, script):
     properties = "models: [{name: a, columns: [{name: doc, data_tests: [not_null, unique]}]}]"
     project.write({"models/a.sql": "select 1", "models/a.yml": properties}).run("test")
     (scan,) = script.work
-    assert "count(case when doc is null then 1 end)" in scan
+    assert "count(*) - count(case when doc is not null then 1 end)" in scan
     assert "count(case when doc is not null then 1 end) = count(distinct doc)" in scan

@@ -96,18 +96,13 @@ def test_relationships(scope: NodeScope, model: Any, column_name: str, to: Any, 
     )
 
 
-def _rows_where(condition: str) -> str:
-    """Not `count(column)`: a warehouse's may skip a JSON null, of which `is null` is false."""
-    return f"count(case when {condition} then 1 end)"
-
-
 # Aggregates over the tested relation that count a test's failures, or are NULL where only its own query can.
 FAILURE_COUNTS: dict[str, Callable[..., str]] = {
-    "not_null": lambda scope, column_name: _rows_where(f"{column_name} is null"),
+    "not_null": lambda scope, column_name: f"count(*) - {scope.dialect.count_values(column_name)}",
     "unique": lambda scope, column_name: (
-        f"case when {_rows_where(f'{column_name} is not null')} = count(distinct {column_name}) then 0 end"
+        f"case when {scope.dialect.count_values(column_name)} = count(distinct {column_name}) then 0 end"
     ),
     "accepted_values": lambda scope, **given: (
-        f"case when {_rows_where(_not_accepted(scope, **given))} = 0 then 0 end"
+        f"case when count(case when {_not_accepted(scope, **given)} then 1 end) = 0 then 0 end"
     ),
 }

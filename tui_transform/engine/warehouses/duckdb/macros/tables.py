@@ -5,8 +5,9 @@ from contextlib import nullcontext
 from typing import Any
 
 from tui_transform.engine.builtins import ddl
-from tui_transform.engine.builtins.macros.creation import default__create_table_as, sql_header
-from tui_transform.engine.builtins.macros.relations import keyword
+from tui_transform.engine.builtins.context.results import StoredResult
+from tui_transform.engine.builtins.macros.creation import create_view_as, default__create_table_as, sql_header
+from tui_transform.engine.builtins.macros.relations import keyword, script
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
@@ -14,6 +15,17 @@ from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 from tui_transform.engine.warehouses.duckdb.macros import foreign_keys
 from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
+
+_SWAPS_A_VIEW = (
+    *(
+        "get_create_view_as_sql",
+        "create_view_as",
+        "statement",
+        "swap_in_relation",
+        "make_intermediate_relation",
+    ),
+    *("drop_relation", "get_drop_sql", "drop_view", "rename_relation", "get_rename_sql"),
+)
 
 
 @builtin
@@ -63,6 +75,26 @@ def duckdb__replace_node_table(scope: NodeScope, target: Relation, code: str | N
         else:
             in_place = scope.uses_builtin("create_table_as") and not scope.has_contract
             steps.replace(scope, target, lambda table: steps.create_table(scope, table, code), in_place)
+
+
+@builtin
+def duckdb__replace_node_view(scope: NodeScope, target: Relation, sql: str) -> None:
+    """The usual statements as one script, since sending each takes longer than running it."""
+    warehouse = scope.warehouse
+    existing = warehouse.find_relation(target)
+    is_plain = scope.uses_builtin(*_SWAPS_A_VIEW) and not (
+        scope.config.get("sql_header") or scope.has_contract
+    )
+    if not is_plain or warehouse.in_transaction or (existing is not None and not existing.is_view):
+        steps.replace_node_view(scope, target, sql)
+        return
+    draft = steps.vacant_draft(scope, target)
+    create = create_view_as(scope, draft, sql)
+    drop = [] if existing is None else [duckdb__get_drop_sql(scope, existing)]
+    rename = duckdb__get_rename_sql(scope, draft, str(target.identifier))
+    scope.call("write", create)
+    scope.results["main"] = StoredResult(ddl.execute(scope, script("begin", create, *drop, rename, "commit")))
+    warehouse.remember(target)
 
 
 @builtin
