@@ -17,12 +17,14 @@ from tui_transform.engine.adapters.sandbox import Sandbox, require_reading
 from tui_transform.engine.adapters.session import QueryResult as QueryResult
 from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogTable
 from tui_transform.engine.core.time_windows import OpenWindow
 from tui_transform.engine.sql.dialect import Dialect
 from tui_transform.engine.sql.syntax import Syntax
+from tui_transform.engine.templating.file_guard import unguarded
 from tui_transform.engine.templating.library import Macros
 from tui_transform.engine.templating.meter import unmetered
 
@@ -64,6 +66,8 @@ class Adapter(ABC):
     seeds_hold_amounts = True  # dbt loads `$5` and `5%` as 5 here, and models rely on that
     database: str
     schema: str
+    bounds: Bounds | None = None  # set if it serves an agent
+    is_trusted = False  # if so, the agent's SQL is not confined
 
     def __init__(self, profile: Mapping[str, Any], quoting: Mapping[str, Any], root: Path) -> None:
         """`profile` is one rendered output of profiles.yml, and `root` the project's folder."""
@@ -139,6 +143,14 @@ class Adapter(ABC):
     def connect(self) -> Session:
         """A new connection, for the calling thread."""
 
+    def connect_confined(self, bounds: Bounds) -> Session:
+        """One on which no query reaches the environment, credentials, or a file out of bounds."""
+        raise TransformError(
+            f"An agent's SQL cannot be confined on {self.type} through its plugin.",
+            ErrorKind.RUNTIME,
+            hint="To leave that to the rights of the profile's login, start with --trust-warehouse.",
+        )
+
     def open_early(self) -> None:
         """A statement is sure to follow, so whatever can be done beside parsing may start."""
         return
@@ -146,9 +158,17 @@ class Adapter(ABC):
     @property
     def session(self) -> Session:
         thread = threading.current_thread()
+        if self.bounds and not current_activity.get():  # and so no sandbox either
+            raise TransformError("An agent's Jinja cannot reach the warehouse while it is parsed.")
         if thread not in self._sessions:
-            self._sessions[thread] = self._abandoned_session() or self.connect()
+            self._sessions[thread] = self._abandoned_session() or self._new_session()
         return self._sessions[thread]
+
+    def _new_session(self) -> Session:
+        with unguarded():
+            return (
+                self.connect_confined(self.bounds) if self.bounds and not self.is_trusted else self.connect()
+            )
 
     def _abandoned_session(self) -> Session | None:
         """The connection of a thread that has ended, which saves a login."""
@@ -210,7 +230,7 @@ class Adapter(ABC):
             activity.cancellation.enter(session.interrupt)
             activity.progress = session.progress
         try:
-            with unmetered():
+            with unmetered(), unguarded():
                 yield
         except TransformError:
             session.transaction_failed = session.in_transaction

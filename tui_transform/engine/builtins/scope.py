@@ -30,6 +30,7 @@ class NodeScope(Scope):
         self.package = package or (node.package_name if node else runtime.project.name)
         super().__init__(runtime.macros.visible_from(self.package))
         self.runtime = runtime
+        self.bounds = runtime.adapter.bounds
         if own := runtime.adapter.context_names:
             vars(self)["providers"] = runtime.shared("providers", lambda: {**NodeScope.providers, **own})
         self.subject = node
@@ -64,6 +65,11 @@ class NodeScope(Scope):
         if isinstance(self.subject, Source):
             return self.runtime.relation_of(self.subject)
         return place_of(self.runtime.adapter, self.node)
+
+    @property
+    def is_agents_query(self) -> bool:
+        """Typed by an agent, and no file of the project. The macros that it calls count as part of it."""
+        return bool(self.bounds and self.subject and self.subject.unique_id.startswith("sql_operation."))
 
     @property
     def language(self) -> str:

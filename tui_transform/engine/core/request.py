@@ -15,6 +15,13 @@ VARS_VARIABLE = "TUI_TRANSFORM_VARS"
 IndirectSelection = Literal["eager", "cautious", "buildable", "empty"]
 
 
+class Confinement(Struct, frozen=True):
+    """How a project is read for an agent, which may have written any of its files."""
+
+    variables: tuple[str, ...] = ()  # of the environment, those that its files may read
+    trusts_warehouse: bool = False  # SQL may do whatever the profile's login can, but write
+
+
 class ProjectOptions(Struct, kw_only=True, frozen=True, omit_defaults=True):
     """The flags that decide how a project is read."""
 
@@ -28,6 +35,7 @@ class ProjectOptions(Struct, kw_only=True, frozen=True, omit_defaults=True):
     log_path: str | None = None
     partial_parse: bool = True
     version_check: bool = True
+    confinement: Confinement | None = None
 
 
 class Append(Struct, frozen=True, omit_defaults=True):

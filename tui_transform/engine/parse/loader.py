@@ -96,6 +96,10 @@ class ManifestLoader:
             self.was_overtaken = any(project.files.has_changed_since(name, began) for name in self._files)
         return self._parsed.manifest
 
+    @property
+    def variables_read(self) -> set[str]:
+        return set(self._parsed.inputs.environment if self._parsed else ())
+
     def save_programs(self) -> None:
         if len(compiled_code) > self._stored_programs:
             self._stored_programs = len(compiled_code)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.files.text import read_source
+from tui_transform.engine.core.request import Confinement
 from tui_transform.engine.project.secrets import Secrets, secret_vars, unmistakable_secrets
 from tui_transform.engine.templating.scope import MISSING
 
@@ -33,7 +34,14 @@ def dotenv(folder: Path) -> dict[str, str]:
 class Environment:
     """The process's variables over those of the project's `.env`. Remembers which were asked for."""
 
-    def __init__(self, root: Path, environ: Mapping[str, str] | None, secrets: Secrets) -> None:
+    def __init__(
+        self,
+        root: Path,
+        environ: Mapping[str, str] | None,
+        secrets: Secrets,
+        confinement: Confinement | None = None,
+    ) -> None:
+        self._confinement = confinement
         self.values = dotenv(root) | dict(os.environ if environ is None else environ)
         self.values[COMMAND] = os.urandom(8).hex()
         self.read: set[str] = set()
@@ -47,7 +55,17 @@ class Environment:
             message = f"'{var}' is a secret, so only profiles.yml and packages.yml may read it."
             raise TransformError(message, ErrorKind.PARSING)
         self.read.add(var)
-        return self.secret_env_var(var, default)
+        value = self.secret_env_var(var, default)
+        if not (self._confinement and var in self.values):
+            return value
+        if var not in self._confinement.variables:
+            self.read.add(COMMAND)  # a later server may allow it
+            raise TransformError(
+                f"The project did not read '{var}' when the agent's server started, so it is hidden.",
+                ErrorKind.PARSING,
+                hint="If it should be read, start the server again.",
+            )
+        return self._secrets.mask(value)  # before a template can spell it differently
 
     def secret_env_var(self, var: str, default: Any = MISSING) -> Any:
         value = self.get(var)

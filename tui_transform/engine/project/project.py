@@ -11,10 +11,12 @@ from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.adapters.registry import USE_PLUGIN, USE_PLUGIN_VARIABLE, make_adapter
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.files.project_files import ProjectFiles, Unsaved
 from tui_transform.engine.core.files.yaml_files import line_of, with_keys_renamed
 from tui_transform.engine.core.plain import listed
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.secret_names import is_address
 from tui_transform.engine.project.command import CommandContext
 from tui_transform.engine.project.environment import COMMAND, Environment
 from tui_transform.engine.project.package import PROJECT_FILE, Package, check_required_version, render_package
@@ -27,6 +29,7 @@ from tui_transform.engine.project.settings import (
     read_settings,
     render_settings,
 )
+from tui_transform.engine.templating.file_guard import guard_files
 
 _NO_COMMAND = RunRequest(command=Command.PARSE)
 
@@ -61,7 +64,7 @@ class ProjectFolder:
         self.secrets.add(secret_vars(options.vars))
         self.root = find_project_root(options.project_dir)
         self.files = ProjectFiles(self.root, unsaved)
-        self.environment = Environment(self.root, environ, self.secrets)
+        self.environment = Environment(self.root, environ, self.secrets, options.confinement)
         self.unrendered = read_settings(self.files, PROJECT_FILE)
         self.file_vars: dict[str, Any] = self.optional_file("vars.yml").get("vars") or {}
         if not isinstance(self.file_vars, dict):
@@ -153,7 +156,12 @@ class Project(ProjectFolder):
         self.secrets.leave_public(map(str, names))
 
     def new_adapter(self, quoting: dict[str, Any] | None = None) -> Adapter:
-        return make_adapter(self.output, self.quoting if quoting is None else quoting, self.root)
+        adapter = make_adapter(self.output, self.quoting if quoting is None else quoting, self.root)
+        if confinement := self.options.confinement:
+            guard_files()
+            adapter.bounds = Bounds(self.root, self.profile.file, adapter.is_database_file)
+            adapter.is_trusted = confinement.trusts_warehouse
+        return adapter
 
     def vars_for(self, package: str) -> dict[str, Any]:
         return self._vars[package]
@@ -192,7 +200,14 @@ class Project(ProjectFolder):
 
     def _target(self, adapter: Adapter) -> dict[str, Any]:
         names = {"name": self.target_name, "target_name": self.target_name, "profile_name": self.profile.name}
-        return adapter.target_fields() | names | {"type": self.adapter_type, "threads": self.threads}
+        fields = adapter.target_fields()
+        if self.options.confinement:  # before a template can spell a secret differently
+            fields = {key: value for key, value in fields.items() if not self._embeds_secret(value)}
+        return fields | names | {"type": self.adapter_type, "threads": self.threads}
+
+    def _embeds_secret(self, value: object) -> bool:
+        is_word = isinstance(value, str) and not is_address(value)
+        return not is_word and self.secrets.appear_in(str(value).encode())
 
     def _package(self, root: Path, folder: str, unrendered: dict[str, Any]) -> Package:
         scope = self.scope(target=self.target)

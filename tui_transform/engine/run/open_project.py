@@ -126,6 +126,12 @@ class OpenProject:
                 raise TransformError(message, ErrorKind.RUNTIME)
             return other.manifest, other.adapter
 
+    def variables_in_use(self) -> set[str]:
+        """Of the environment: those that parsing has read, and those that any template names."""
+        from tui_transform.engine.project.confinement import named_variables
+
+        return self._loader.variables_read | named_variables(self.project)
+
     def select(self, request: RunRequest, warn: Warn | None = None) -> list[str]:
         return select_nodes(self.graph, request, self.project, warn)
 

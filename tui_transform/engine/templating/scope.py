@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from typing import Any, ClassVar, Self
 
+from tui_transform.engine.core.files.bounds import Bounds
+
 MISSING: Any = object()
 
 # Macros are instantiated once, and find `ref`, `this` and the rest through this variable.
@@ -15,6 +17,7 @@ class Scope:
 
     providers: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
     forgiving = False  # while parsing, undefined names absorb attributes and calls
+    bounds: Bounds | None = None  # of the files that an agent's templates may read
     wants_value = False  # rendering a YAML value, where as_bool and its kin take effect
 
     def __init__(self, macros: Mapping[str, Any] | None = None, **bindings: Any) -> None:

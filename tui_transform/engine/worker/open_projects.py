@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.run.open_project import OpenProject
@@ -14,6 +15,7 @@ from tui_transform.engine.worker.user_modules import forget_user_modules
 
 IDLE_SECONDS = 0.5
 MAX_KEPT = 3
+_TURN_SECONDS = 0.1
 
 
 class _Key(NamedTuple):
@@ -27,6 +29,7 @@ class OpenProjects:
         self._folder = ""
         self._requests = 0
         self._users = 0  # of the warehouse
+        self._is_taken = False  # by one who must be alone
         self._changed = threading.Condition()
         threading.Thread(target=self._release_when_idle, name="release", daemon=True).start()
 
@@ -58,13 +61,30 @@ class OpenProjects:
         return open_project
 
     @contextmanager
-    def using_warehouse(self) -> Iterator[None]:
-        """Not entered while a run waits for its turn: the run ahead of it may need the file."""
-        self._count_user(1)
+    def using_warehouse(
+        self, alone: bool = False, cancellation: Cancellation | None = None
+    ) -> Iterator[None]:
+        """Not entered while a run waits for its turn: the run ahead of it may need the file.
+
+        With `alone` it waits until nobody has a file open, and others wait until it has closed its own.
+        """
+        with self._changed:
+            while self._is_taken or (alone and self._users):
+                if cancellation:
+                    cancellation.check()
+                self._changed.wait(_TURN_SECONDS)
+            if alone:
+                self._release_files()
+            self._is_taken = alone
+            self._count_user(1)
         try:
             yield
         finally:
-            self._count_user(-1)
+            with self._changed:
+                if alone:
+                    self._release_files()
+                    self._is_taken = False
+                self._count_user(-1)
 
     def close(self) -> None:
         with self._changed:
@@ -86,7 +106,7 @@ class OpenProjects:
     def _count_user(self, change: int) -> None:
         with self._changed:
             self._users += change
-            self._changed.notify()
+            self._changed.notify_all()
 
     def _release_when_idle(self) -> None:
         with self._changed:

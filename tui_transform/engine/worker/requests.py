@@ -75,9 +75,12 @@ class RequestHandler:
         listener.start()
         try:
             open_project = self._open_projects.get(ask.options, ask.environment)
-            with open_project.secrets.masking_errors(), self._open_projects.using_warehouse():
+            with open_project.secrets.masking_errors():
                 open_project.load()
-                found = answer(open_project, ask.query, self._cancellation, self._send_message)
+                # A database in this process is confined as a whole.
+                alone = bool(open_project.adapter.bounds) and open_project.locks_out_others
+                with self._open_projects.using_warehouse(alone, self._cancellation):
+                    found = answer(open_project, ask.query, self._cancellation, self._send_message)
             self._under_way.close()
             self._send(Reply(found))
         finally:

@@ -57,6 +57,7 @@ class LoadedProject(Masked):
             name=project.name,
             root=project.root,
             profiles_file=project.profile.file,
+            profile_name=project.profile.name,
             adapter_type=project.adapter_type,
             target_name=project.target_name,
             target_names=project.profile.target_names,

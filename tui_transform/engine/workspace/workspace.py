@@ -14,7 +14,7 @@ from tui_transform.engine.core.edits import FileEdit, diff_lines
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, RunFinished
 from tui_transform.engine.core.files.project_files import Unsaved
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.request import Confinement, ProjectOptions, RunRequest
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.engine.workspace.masking import Mask, Masked
@@ -60,6 +60,10 @@ class Workspace(Masked):
         """Answer from the other's latest load, so that a second thread need not parse again."""
         self._open.follow(leader._open)
         self._mask = leader._mask
+
+    def confinement(self, trusts_warehouse: bool) -> Confinement:
+        """For an agent: it keeps to the variables that the project uses as it stands."""
+        return Confinement(tuple(sorted(self._open.variables_in_use())), trusts_warehouse)
 
     def release(self) -> None:
         """Close the warehouse connections, until the next statement."""

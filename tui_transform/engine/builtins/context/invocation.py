@@ -2,13 +2,15 @@
 
 import sys
 import threading
+from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope, provides
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.plain import plain
 from tui_transform.engine.core.secret_names import MASK, is_secret_var
 from tui_transform.engine.project.command import SWITCHES, flags_object
@@ -17,7 +19,16 @@ from tui_transform.engine.project.command import SWITCHES, flags_object
 VOLATILE_NAMES = frozenset({"flags", "invocation_args_dict", "invocation_id", "run_started_at"})
 
 _CUSTOM_PREFIX = "DBT_ENV_CUSTOM_ENV_"
-_INTERNAL_FIELDS = ("command", "only", "previous_batches", "previous_appends", "macro_args", "longest_value")
+_INTERNAL_FIELDS = (
+    "command",
+    "only",
+    "previous_batches",
+    "previous_appends",
+    "macro_args",
+    "longest_value",
+    "confinement",
+)
+_PLACE = ("name", "target_name", "profile_name", "type", "threads", "database", "dbname", "schema")
 
 
 def invocation_arguments(runtime: Runtime) -> dict[str, Any]:
@@ -46,7 +57,7 @@ def invocation_arguments(runtime: Runtime) -> dict[str, Any]:
 
 
 def custom_environment(runtime: Runtime) -> dict[str, str]:
-    values = runtime.project.environment.values
+    values = {} if runtime.project.options.confinement else runtime.project.environment.values
     return {
         name.removeprefix(_CUSTOM_PREFIX): value
         for name, value in values.items()
@@ -66,9 +77,24 @@ def _flags(scope: NodeScope) -> Any:
     return scope.runtime.shared("flags", flags)
 
 
+@provides("env")
+@provides("target")
+def _target(scope: NodeScope) -> dict[str, Any]:
+    target = scope.runtime.project.target
+    return {key: target[key] for key in _PLACE if key in target} if scope.is_agents_query else target
+
+
+def _no_variable(var: str, default: Any = None) -> NoReturn:
+    raise TransformError(f"An agent's query cannot read the environment, and so not '{var}'.")
+
+
+@provides("env_var")
+def _env_var(scope: NodeScope) -> Callable[..., Any]:
+    return _no_variable if scope.is_agents_query else scope.runtime.project.environment.env_var
+
+
 NodeScope.providers.update(
     dbt_metadata_envs=lambda scope: custom_environment(scope.runtime),
-    env_var=lambda scope: scope.runtime.project.environment.env_var,
     invocation_args_dict=_arguments,
     invocation_id=lambda scope: scope.runtime.invocation_id,
     otel_span_id=lambda scope: None,
@@ -76,6 +102,5 @@ NodeScope.providers.update(
     project_name=lambda scope: scope.runtime.project.name,
     run_started_at=lambda scope: scope.runtime.started_at,
     selected_resources=lambda scope: scope.runtime.selected,
-    target=lambda scope: scope.runtime.project.target,
     thread_id=lambda scope: threading.current_thread().name,
 )

@@ -158,7 +158,6 @@ NodeScope.providers.update(
     compiled_code=lambda scope: scope.sql or None,
     context=_Context,
     database=lambda scope: _place(scope).database,
-    env=lambda scope: scope.runtime.project.target,
     execute=lambda scope: scope.execute,
     post_hooks=lambda scope: scope.config.get("post-hook", []),
     pre_hooks=lambda scope: scope.config.get("pre-hook", []),

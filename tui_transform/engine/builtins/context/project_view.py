@@ -23,7 +23,7 @@ def project_view(runtime: Runtime) -> Any:
             **vars(_package_view(project.package)),
             dependencies={name: _package_view(package) for name, package in project.packages.items()},
             args=SimpleNamespace(**invocation_arguments(runtime)),
-            credentials=runtime.adapter.target_fields(),
+            credentials={} if project.options.confinement else runtime.adapter.target_fields(),
             cli_vars=project.options.vars,
             quoting=runtime.adapter.quoting,
             profile_name=project.profile.name,

@@ -11,6 +11,7 @@ class ProjectInfo(Struct, frozen=True, kw_only=True):
     name: str
     root: Path
     profiles_file: Path
+    profile_name: str
     adapter_type: str
     target_name: str
     target_names: list[str]  # all that the profile has

@@ -118,7 +118,9 @@ class ParseCache:
 
     def __init__(self, project: Project) -> None:
         self._secrets = project.secrets
-        self._folder = user_cache_path("tui-transform") / "parse" / digest(str(project.root))[:16]
+        # An agent's parse has masks for secrets, and nothing may be built with those.
+        kind = "confined" if project.options.confinement else "parse"
+        self._folder = user_cache_path("tui-transform") / kind / digest(str(project.root))[:16]
         self._parsed_name = f"manifest-{digest(project.target_name)[:8]}"
 
     def read_inputs(self) -> Inputs | None:

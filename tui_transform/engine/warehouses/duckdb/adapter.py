@@ -15,6 +15,7 @@ from tui_transform.engine.adapters.profiles import profile_error
 from tui_transform.engine.adapters.sandbox import Sandbox
 from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogColumn, CatalogTable, TableMetadata
@@ -72,6 +73,7 @@ class DuckDBAdapter(Adapter):
         self.auto_begins = not self.settings.disable_transactions
         self.locks_out_others = self.settings.path != IN_MEMORY or bool(self.settings.attach)
         self._opened: DuckDBPyConnection | None = None
+        self._confined = self.settings  # as much of them as a confined connection takes
         self._opening = threading.Lock()
         self._opener: threading.Thread | None = None
         self._keyed: set[tuple[str, str, str]] | None = None  # the tables at either end of a foreign key
@@ -117,6 +119,15 @@ class DuckDBAdapter(Adapter):
         with self._opening:
             self._opened = self._opened or open_database(self.settings, self.root)
             return DuckDBSession(self._opened, self.settings, self.root)
+
+    def connect_confined(self, bounds: Bounds) -> Session:
+        from tui_transform.engine.warehouses.duckdb.confinement import open_confined
+        from tui_transform.engine.warehouses.duckdb.session import DuckDBSession
+
+        with self._opening:
+            if not self._opened:
+                self._opened, self._confined = open_confined(self.settings, self.root, bounds)
+            return DuckDBSession(self._opened, self._confined, self.root)
 
     def new_sandbox(self) -> Sandbox:
         from tui_transform.engine.warehouses.duckdb.sandbox import DuckDBSandbox

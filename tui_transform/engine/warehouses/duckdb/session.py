@@ -16,10 +16,13 @@ from tui_transform.engine.warehouses.duckdb.write_turns import end_turn
 
 Result = TypeVar("Result")
 
-_REPORTING = (
-    "set errors_as_json = true; set enable_progress_bar = true;"
-    "set enable_progress_bar_print = false; set progress_bar_time = 0"
-)
+CONVENIENCES = {
+    "errors_as_json": True,
+    "enable_progress_bar": True,
+    "enable_progress_bar_print": False,
+    "progress_bar_time": 0,
+}
+_REPORTING = "; ".join(f"set {name} = {value}" for name, value in CONVENIENCES.items())
 _BEGINS = frozenset({"begin", "start"})
 _ENDS = frozenset({"commit", "end", "rollback", "abort"})
 _LEAVES_STATE = frozenset({"set", "reset", "use", "pragma", "prepare", "temp", "temporary"})

@@ -13,6 +13,7 @@ from tui_transform.engine.adapters.session import QueryResult
 from tui_transform.engine.builtins.context.adapter import TemplateAdapter
 from tui_transform.engine.builtins.context.config import Config
 from tui_transform.engine.builtins.context.messages import Exceptions
+from tui_transform.engine.builtins.context.project_view import project_view
 from tui_transform.engine.builtins.context.results import StoredResult
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import NeedsWarehouse, TransformError
@@ -46,7 +47,8 @@ class PluginTemplateAdapter:
 
     @property
     def config(self) -> Any:
-        return self._adapter.instance.config
+        # The plugin's own holds the login.
+        return project_view(self._scope.runtime) if self._scope.bounds else self._adapter.instance.config
 
     @property
     def behavior(self) -> Any:

@@ -11,9 +11,11 @@ from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.evidence import Evidence
 from tui_transform.engine.adapters.sandbox import Sandbox
 from tui_transform.engine.adapters.session import Session
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogColumn, CatalogTable, TableMetadata
 from tui_transform.engine.warehouses.postgres.column import PostgresColumn
+from tui_transform.engine.warehouses.postgres.confinement import require_ordinary_role
 from tui_transform.engine.warehouses.postgres.dialect import DIALECT, stored_name, text_literal
 from tui_transform.engine.warehouses.postgres.evidence import PostgresEvidence
 from tui_transform.engine.warehouses.postgres.macro_aliases import MACRO_ALIASES
@@ -82,6 +84,11 @@ class PostgresAdapter(Adapter):
 
     def connect(self) -> Session:
         return self.new_session()
+
+    def connect_confined(self, bounds: Bounds) -> Session:
+        session = self.connect()
+        require_ordinary_role(session)
+        return session
 
     def new_session(self) -> "PostgresSession":
         from tui_transform.engine.warehouses.postgres.session import PostgresSession

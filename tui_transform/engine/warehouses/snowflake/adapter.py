@@ -14,6 +14,7 @@ from tui_transform.engine.adapters.evidence import Evidence
 from tui_transform.engine.adapters.sandbox import Sandbox
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogTable
 from tui_transform.engine.warehouses.snowflake.catalog import COLUMN_FIELDS, TABLE_FIELDS, catalog_tables
@@ -92,6 +93,10 @@ class SnowflakeAdapter(Adapter):
         session = SnowflakeSession(self._logins.open)
         session.reusable = self.settings.reuse_connections
         return session
+
+    def connect_confined(self, bounds: Bounds) -> Session:
+        """Only PUT and GET reach this machine, and the sandbox sends neither."""
+        return self.connect()
 
     def new_sandbox(self) -> Sandbox:
         from tui_transform.engine.warehouses.snowflake.sandbox import SnowflakeSandbox
