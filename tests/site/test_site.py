@@ -100,7 +100,7 @@ def test_every_page_opens(browser, demo):
 def test_the_graph_is_interactive(browser, demo):
     browser.open(f"{demo}#/lineage/model.tea_shop.orders?up=0&down=1")
     names = ".box text:not(.caption)"
-    assert len(browser.texts(names)) == 5
+    assert len(browser.texts(names)) == 6
     x, y = browser.centre_of(".box[aria-label=customers]")
     browser.mouse("Moved", x, y)
     assert browser.texts(f".lit{names}") == ["customers", "orders"]
@@ -108,7 +108,7 @@ def test_the_graph_is_interactive(browser, demo):
         browser.mouse(kind, x + shift, y, button="left", buttons=1, clickCount=1)
     assert browser.centre_of(".box[aria-label=customers]") == pytest.approx([x + 50, y], abs=1)
     browser.click(".box[aria-label=customers]")
-    assert browser.texts(names) == ["customers", "email_domains"]
+    assert browser.texts(names) == ["buyer_facts", "customers", "email_domains"]
 
 
 def test_layouts_of_random_graphs_have_no_overlap_and_flow_rightwards(browser, demo):

@@ -24,11 +24,12 @@ def print_warning(text: str, name: str) -> None:
 
 
 @contextmanager
-def loaded_workspace(options: ProjectOptions) -> Iterator[Workspace]:
+def loaded_workspace(options: ProjectOptions, despite_errors: bool = False) -> Iterator[Workspace]:
     """Prints the project's errors, or one raised inside, and exits with 2."""
     workspace = Workspace(options)
     try:
-        if not (problems := merged_problems(workspace.load().manifest.problems)):
+        manifest = workspace.load().manifest
+        if not (problems := [] if despite_errors else merged_problems(manifest.problems)):
             yield workspace
     except TransformError as error:
         problems = [error.problem()]

@@ -26,6 +26,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "parse": ("inspecting", "Check the project and write its manifest."),
     "lineage": ("lineage", "Draw the graph, or trace a column."),
     "diff": ("diff", "Compare what a model would build with what is built."),
+    "review": ("review", "Say what this branch would do."),
+    "query": ("query", "Print the rows of metrics."),
     "status": ("status", "List what is stale, and why."),
     "orphans": ("orphans", "List relations that no node owns."),
     "docs": ("docs", "Generate or serve the documentation site."),

@@ -141,7 +141,7 @@ engine_flags = together(
         help="Which tests come with a selected node.",
     ),
 )
-_selector_flags = together(
+selector_flags = together(
     click.option(
         *("-s", "--select", "-m", "--models", "--model", "select"),
         multiple=True,
@@ -153,9 +153,9 @@ _selector_flags = together(
     ),
     click.option("--selector", help="A selector from selectors.yml."),
 )
-selection_flags = together(_selector_flags, _resource_type_flags(click.option))
+selection_flags = together(selector_flags, _resource_type_flags(click.option))
 # Only these commands of dbt's read DBT_RESOURCE_TYPES, which would leave `run` or `seed` with nothing to do.
-mixed_selection_flags = together(_selector_flags, _resource_type_flags(dbt_flag))
+mixed_selection_flags = together(selector_flags, _resource_type_flags(dbt_flag))
 detach_flag = click.option("--detach", is_flag=True, help="Run in the background, and return at once.")
 full_refresh_flag = dbt_flag(
     "-f", "--full-refresh", is_flag=True, help="Rebuild incremental models from nothing."

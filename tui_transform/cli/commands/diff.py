@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui_transform.cli.flag_kinds import console_settings
 from tui_transform.cli.options import (
     defer_flags,
     deferral,
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     from tui_transform.engine.workspace.workspace import Workspace
 
 _READS_BUILT_PARENTS = "A model upstream differs too. This diff reads it as it is built."
-_COLOURS = {"added": "green", "removed": "red", "changed": "yellow", "note": "cyan"}
 
 
 @click.command()
@@ -99,13 +97,10 @@ def _models(workspace: Workspace, flags: dict[str, Any]) -> list[Node]:
 
 
 def _print_text(model: Node, found: Diff) -> None:
-    import os
-
+    from tui_transform.cli.console.reports import print_report
     from tui_transform.engine.core.reports.diff_report import Line, report
 
-    colour = console_settings().get("use_colors", False if os.environ.get("NO_COLOR") else None)
-    for style, text in (Line("heading", printable(model.label)), *report(found), Line("plain", "")):
-        click.secho(text, fg=_COLOURS.get(style), bold=style == "heading" or None, color=colour)
+    print_report([Line("heading", printable(model.label)), *report(found), Line("plain", "")])
 
 
 def _print_json(model: Node, found: Diff) -> None:

@@ -23,7 +23,9 @@ def git_changes(root: Path) -> GitChanges | None:
         return None
     head = (_git(root, "rev-parse", "--verify", "-q", "HEAD") or "").strip()
     main, tips = _main_branch(root)
-    base = ((tips and _git(root, "merge-base", "HEAD", *tips)) or head).strip()
+    shared = _git(root, "merge-base", "HEAD", *tips) if tips else None
+    main = main if shared else None  # as in a shallow clone
+    base = (shared or head).strip()
     new = _fields(root, "ls-files", "-z", "--others", "--exclude-standard", *([] if head else ["--cached"]))
     marks = _marks(root, base)
     dirty = bool(new or (marks if base == head else _marks(root, head)))

@@ -111,6 +111,16 @@ class OpenProject:
         with _collector_paused(freeze=False):
             return loader.load(project, self._adapter_for(project), _BROWSING), project
 
+    def apart(self, unsaved: Unsaved) -> "OpenProject":
+        """The same, as a project that can be compiled and queried, over this one's connections."""
+        with self._loading:
+            other = copy(self)
+            other._loader = copy(self._loader)
+        other.options = replace(self.options, profile=self.project.profile.name)
+        other._loading = threading.RLock()
+        other.load(unsaved=unsaved)
+        return other
+
     def parse_for(self, target: str) -> tuple[Manifest, Adapter]:
         """The project on another target, where names can differ in any way. That adapter never connects."""
         with self._loading:

@@ -27,6 +27,11 @@ def answer(
             building = deferring(RunRequest(command=Command.BUILD), query.defer)
             stale = open_project.stale(True, None, building, cancellation, emit)
             return queries.StaleNodes({id: secrets.mask_struct(found) for id, found in stale.items()})
+    if isinstance(query, queries.ReviewBranch | queries.DiffBranch):
+        from tui_transform.engine.review.branch.review import answer_about_branch
+
+        with secrets.masking_errors():
+            return secrets.mask_struct(answer_about_branch(open_project, query, cancellation, emit))
     # Packages test `flags.WHICH`, and compile to placeholders unless it names a command that builds.
     request = RunRequest(command=Command.COMPILE if isinstance(query, queries.CompileNode) else Command.BUILD)
     request = deferring(request, query.defer)
@@ -35,6 +40,10 @@ def answer(
             from tui_transform.engine.scaffold.planning import answer_scaffold
 
             return secrets.mask_struct(answer_scaffold(open_project, runtime, query))
+        if isinstance(query, queries.QueryMetrics | queries.ListGroupBys):
+            from tui_transform.engine.explore.metrics.querying import answer_about_metrics
+
+            return secrets.mask_struct(answer_about_metrics(runtime, open_project.graph, query))
         if isinstance(query, queries.AdHoc):
             queried = QueriedNode(runtime, inline_node(runtime, query.sql))
         else:

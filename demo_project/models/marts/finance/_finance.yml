@@ -1,12 +1,16 @@
 models:
   - name: orders
     description: One row per order, with its basket and what was paid for it.
+    semantic_model: {name: sale_facts}
+    agg_time_dimension: order_date
     columns:
       - name: order_id
         description: Identifies the order.
+        entity: {type: primary, name: sale}
         data_tests: [unique, not_null]
       - name: customer_id
         description: Who placed it.
+        entity: {type: foreign, name: customer}
         data_tests:
           - relationships:
               arguments:
@@ -16,8 +20,11 @@ models:
         description: The website visit in which it was placed.
       - name: order_date
         description: The day it was placed.
+        granularity: day
+        dimension: {type: time}
       - name: status
         description: "{{ doc('order_status') }}"
+        dimension: categorical
       - name: order_number
         description: 1 for a customer's first order, 2 for their second, and so on.
       - name: item_count
@@ -27,6 +34,7 @@ models:
         data_tests: [not_null]
       - name: payment_method
         description: How it was paid for. Missing for cancelled orders.
+        dimension: categorical
         data_tests:
           - accepted_values:
               arguments:
@@ -41,6 +49,20 @@ models:
           - within_range:
               arguments:
                 minimum: 0
+    metrics:
+      - name: revenue
+        label: Revenue
+        description: "{{ doc('net_revenue') }}"
+        type: simple
+        agg: sum
+        expr: net_revenue
+      - name: sales
+        label: Sales
+        description: Orders that were not cancelled.
+        type: simple
+        agg: count
+        expr: order_id
+        filter: "{{ Dimension('sale__status') }} <> 'cancelled'"
 
   - name: daily_revenue
     description: One row per day with a paid order.
@@ -65,6 +87,15 @@ models:
         description: Units neither cancelled nor returned.
       - name: revenue_share
         description: The product's part of all net revenue, from 0 to 1.
+
+  - name: calendar_days
+    description: One row per day for two years from the opening. Metrics fill in and shift dates with it.
+    time_spine:
+      standard_granularity_column: date_day
+    columns:
+      - name: date_day
+        description: The day.
+        granularity: day
 
 unit_tests:
   - name: cancelled_orders_are_not_counted

@@ -1,16 +1,22 @@
 models:
   - name: customers
     description: One row per customer, with what they have bought so far.
+    semantic_model: {name: buyer_facts}
     columns:
       - name: customer_id
         description: Identifies the customer.
+        entity: {type: primary, name: customer}
         data_tests: [unique, not_null]
+      - name: region
+        description: The part of the world that they live in.
+        dimension: categorical
       - name: order_count
         description: Orders that were not cancelled.
       - name: lifetime_value
         description: The net revenue of all their orders, in dollars.
       - name: segment
         description: Prospects have not ordered yet. The var `regular_customer_orders` sets where regulars begin.
+        dimension: categorical
         data_tests:
           - accepted_values:
               arguments:

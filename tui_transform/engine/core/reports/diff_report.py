@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
-from tui_transform.engine.core.reports.queries import Cell, Diff, SampleRow
+from tui_transform.engine.core.reports.queries import Cell, ColumnChange, Diff, SampleRow
 from tui_transform.engine.core.text.phrases import count, shortened
 from tui_transform.engine.core.text.terminal import aligned_lines, one_line, unmistakable
 
@@ -22,7 +22,7 @@ class Line(NamedTuple):
 
 def report(diff: Diff) -> list[Line]:
     sections = {
-        "Columns": _schema(diff),
+        "Columns": column_lines(diff.schema_changes),
         "Changed cells": _cells(diff),
         "Sample rows": _samples(diff),
         "Downstream": _downstream(diff),
@@ -54,12 +54,12 @@ def _summary(diff: Diff) -> Iterator[Line]:
     yield Line("heading", f"Rows: {diff.rows_before:,} -> {diff.rows_after:,}   {', '.join(counts)}")
 
 
-def _schema(diff: Diff) -> Iterator[Line]:
-    width = max((len(change.name) for change in diff.schema_changes), default=0)
-    for change in diff.schema_changes:
-        kind: Style = "changed" if change.before and change.after else "added" if change.after else "removed"
+def column_lines(changes: Sequence[ColumnChange]) -> Iterator[Line]:
+    width = max((len(change.name) for change in changes), default=0)
+    for change in changes:
+        kind: Style = "added" if change.before is None else "removed" if change.after is None else "changed"
         types = " -> ".join(filter(None, (change.before, change.after)))
-        yield Line(kind, f"{_SIGNS[kind]} {change.name:<{width}}  {types}")
+        yield Line(kind, f"{_SIGNS[kind]} {change.name:<{width}}  {types}".rstrip())
 
 
 def _cells(diff: Diff) -> Iterator[Line]:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tui_transform.engine.core.errors import Problem
+from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.engine.core.reports.scaffolds import Listing, Scaffold, ScaffoldQuery
 from tui_transform.engine.core.reports.staleness import Stale
 from tui_transform.engine.core.request import Deferral
@@ -77,6 +79,22 @@ class FailingRows(RowQuery, frozen=True):
     unique_id: str
 
 
+class QueryMetrics(RowQuery, kw_only=True, frozen=True):
+    """Either `metrics` with `group_by`, or a saved query. Names and filters are spelled as for MetricFlow."""
+
+    metrics: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+    saved_query: str | None = None
+    filters: tuple[str, ...] = ()  # before rows are grouped, where `where` comes after
+    order: tuple[str, ...] = ()  # `-name` is descending; by default that of `group_by`
+    first: int | None = None  # the rows that the query is about, of which `limit` are fetched
+    explain: bool = False  # the answer is its SQL, and nothing is sent
+
+
+class ListGroupBys(_Query, frozen=True):
+    metrics: tuple[str, ...]
+
+
 class CompileNode(_Query, frozen=True):
     """For a node that raises NeedsWarehouse when it is compiled offline."""
 
@@ -91,6 +109,27 @@ class DiffNode(_Query, frozen=True):
     key: tuple[str, ...] = ()  # by default from `unique_key` or a `unique` test
     samples: int = 5  # of each kind of difference
     whole: bool = False  # if not, their long values are cut as in a preview
+
+
+class DiffBranch(_Query, frozen=True):
+    """What a model's code gives now, against what it gave at the git base."""
+
+    unique_id: str
+    against: str | None = None  # or against what this target has built
+    samples: int = 5
+
+
+class ReviewBranch(_Query, kw_only=True, frozen=True):
+    """The selection is of the models whose rows are compared."""
+
+    select: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    selector: str | None = None
+    state: str | None = None  # for `state:` selectors
+    data: bool = True  # if not, nothing is sent to the warehouse
+    max_diffs: int = 20
+    against: str | None = None
+    samples: int = 0
 
 
 class FindStale(_Query, frozen=True):
@@ -171,6 +210,47 @@ class StaleNodes(_Answer):
     nodes: dict[str, Stale]
 
 
+class GroupBy(Struct, frozen=True):
+    name: str
+    kind: Literal["time", "dimension", "entity"]
+    description: str = ""
+
+
+class GroupBys(_Answer):
+    items: list[GroupBy]
+
+
+class ReviewedNode(Struct):
+    unique_id: str
+    label: str
+    status: Literal["added", "changed", "deleted", "downstream"]
+    path: str
+    changes: list[str] = []  # in words
+    code_diff: list[str] = []  # the hunks of a unified diff
+    columns: list[ColumnChange] = []  # a type that is not known is ""
+    broken_contract: list[str] = []
+    is_comparable: bool = False  # its rows may differ, and a diff can tell
+    diff: Diff | None = None
+    failure: Problem | None = None  # of its diff
+    left_out: str | None = None  # why it has no diff, though its rows may differ
+
+    @property
+    def kind(self) -> str:
+        return self.unique_id.partition(".")[0].replace("_", " ")
+
+
+class Review(_Answer, kw_only=True):
+    branch: str
+    base: str  # the name of the main branch
+    commit: str | None  # where the two parted
+    nodes: list[ReviewedNode]  # nearest to an edit first, and the deleted last
+    errors: list[Finding]
+    exposures: dict[str, str]  # the owner of each that is affected
+    notes: list[str]
+
+
 NodeQuery = PreviewNode | PreviewCte | FailingRows | CompileNode | DiffNode
-Query = NodeQuery | AdHoc | FindStale | ScaffoldQuery
-Answer = Rows | CompiledSql | Diff | StaleNodes | Listing | Scaffold
+Query = (
+    NodeQuery | AdHoc | FindStale | QueryMetrics | ListGroupBys | DiffBranch | ReviewBranch | ScaffoldQuery
+)
+Answer = Rows | CompiledSql | Diff | StaleNodes | GroupBys | Review | Listing | Scaffold

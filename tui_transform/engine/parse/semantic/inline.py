@@ -57,7 +57,7 @@ def _time_parameters(dimension: Json) -> Json:
 
 def flat_metric_parameters(file: PropertyFile, metric: Json, model: Json | None) -> Json:
     """The `type_params` of a metric that has its settings at the top. `model` is its semantic model."""
-    parameters = _present(metric, "numerator", "denominator", "expr", "join_to_timespine")
+    parameters = _present(metric, "numerator", "denominator", "expr", "join_to_timespine", "fill_nulls_with")
     parameters |= {"metrics": metric.get("input_metrics"), "is_private": metric.get("hidden", False)}
     if metric.get("type") == "cumulative":
         settings = _present(metric, "window", "grain_to_date", "period_agg")

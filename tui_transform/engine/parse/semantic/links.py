@@ -33,6 +33,11 @@ def link_semantic_layer(manifest: Manifest, names: NameIndex) -> None:
     linker.gather_measures()
 
 
+def node_relation(built: Buildable) -> Json:
+    names = {"alias": built.alias, "schema_name": built.schema, "database": built.database}
+    return names | {"relation_name": built.relation_name}
+
+
 def _inputs(metric: Metric, *keys: str) -> Iterator[Json]:
     parameters = metric.type_params
     for part in (parameters, parameters["conversion_type_params"], parameters["cumulative_type_params"]):
@@ -102,12 +107,7 @@ class _Linker:
     def link_relation(self, model: SemanticModel) -> None:
         built = self.manifest.nodes.get(model.parents[0]) if model.parents else None
         if isinstance(built, Buildable):
-            model.node_relation = {
-                "alias": built.alias,
-                "schema_name": built.schema,
-                "database": built.database,
-                "relation_name": built.relation_name,
-            }
+            model.node_relation = node_relation(built)
 
     def gather_measures(self) -> None:
         """Give each metric every measure that it rests on, through however many other metrics."""

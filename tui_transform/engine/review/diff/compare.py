@@ -34,7 +34,8 @@ def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) 
     upstream = Upstream(queried, open_project.graph) if queried.is_sql else None
     there = query.against and built_in_target(open_project, model.unique_id, query.against)
     with there or nullcontext(queried.relation) as relation:
-        comparison = _Comparison(queried, relation, upstream.applied_to(after) if upstream else after)
+        after = upstream.applied_to(after) if upstream else after
+        comparison = RowComparison(queried, relation.render(), rows_in(queried, relation), after)
         key = comparison.given_key(query.key) or comparison.first_usable(
             candidate_keys(open_project.graph, model, open_project.adapter.syntax)
         )
@@ -50,20 +51,23 @@ def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) 
     return diff
 
 
-class _Comparison:
-    def __init__(self, queried: QueriedNode, relation: Relation, after: str) -> None:
+def rows_in(queried: QueriedNode, relation: Relation) -> str | None:
+    return f"select * from {relation}" if queried.adapter.find_relation(relation) else None
+
+
+class RowComparison:
+    def __init__(self, queried: QueriedNode, name: str, before: str | None, after: str) -> None:
+        """`name` says what `before` is, which is None if there were no rows yet."""
         self._queried = queried
         adapter = queried.adapter
-        built = adapter.find_relation(relation) is not None
-        before = (
-            f"select * from {relation}" if built else f"select * from (\n{after}\n) as unbuilt where false"
-        )
+        built = before is not None
+        before = before or f"select * from (\n{after}\n) as unbuilt where false"
         new = columns_of(adapter, after)
         old = columns_of(adapter, before) if built else new
         pairs, changes = _match(adapter.dialect, old, new)
         self._sides = Sides(adapter.dialect, before, after, pairs)
         self._diff = Diff(
-            relation=relation.render(),
+            relation=name,
             built=built,
             columns=[pair.after for pair in pairs],
             schema_changes=changes,

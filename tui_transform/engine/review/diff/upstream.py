@@ -78,7 +78,7 @@ class Upstream:
         syntax = runtime.adapter.syntax
         for at, unique_id in enumerate(self._queries):
             node = runtime.manifest.nodes[unique_id]
-            assert isinstance(node, Model)
+            assert isinstance(node, Buildable)
             relation = deferred_relation(self._reader, node) or runtime.relation_of(node)
             if (name := relation.render()) in sql:
                 sql = edited(sql, alias_edits(sql, {name: runtime.adapter.fold(relation)[2]}, syntax))

@@ -20,6 +20,7 @@ from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import SECTIONS
 from tui_transform.engine.core.nodes import Json, Node, Resource, Templated, shown_fields
 from tui_transform.engine.project.secrets import Secrets
+from tui_transform.engine.run.artifacts.semantic_manifest import semantic_manifest
 
 _ENTRIES_AT_ONCE = 50
 
@@ -92,6 +93,7 @@ def write_manifest(runtime: Runtime, graph: Graph) -> None:
         "group_map": members,
     }
     write_artifact(runtime, "manifest.json", content)
+    write_artifact(runtime, "semantic_manifest.json", semantic_manifest(manifest))
 
 
 def _encodable(node: Resource) -> Resource | Json:

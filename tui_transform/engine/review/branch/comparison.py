@@ -1,0 +1,68 @@
+"""The project as it is, beside the project as it was at the git base."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from tui_transform.engine.changes.baseline import ParsedBaseline
+from tui_transform.engine.changes.comparison import Comparison
+from tui_transform.engine.changes.git import files_at_base, git_changes
+from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.nodes import Node
+from tui_transform.engine.core.reports.changes import AFFECTS_BUILD, Change
+from tui_transform.engine.project.package import PROJECT_FILE
+from tui_transform.engine.run.open_project import OpenProject
+
+_AFFECTS_ROWS = AFFECTS_BUILD - {Change.PROPERTIES, Change.PERSISTED_DESCRIPTIONS, Change.RENDERED}
+_LEAVES_ROWS_ALONE = {"tags", "meta", "docs", "group", "access", "grants", "persist_docs"}
+
+
+class BranchComparison:
+    def __init__(self, open_project: OpenProject) -> None:
+        if (git := git_changes(open_project.project.root)) is None:
+            raise TransformError("The project is not in git, so it has no branch.", ErrorKind.RUNTIME)
+        self.git = git
+        self.name = git.main or "the last commit"
+        self.now = open_project
+        self.base: OpenProject | None = None  # if the project was not there yet
+        self.kinds = {unique_id: {Change.NEW} for unique_id in open_project.manifest.nodes}
+        if git.marks.get(PROJECT_FILE) != "A":
+            try:
+                self.base = open_project.apart(files_at_base(open_project.project.root, git))
+            except TransformError as error:
+                message = f"The project cannot be read as it was on {self.name}: {error.message}"
+                raise TransformError(message, ErrorKind.RUNTIME) from None
+            baseline = ParsedBaseline(self.base.manifest, self.base.project)
+            comparison = Comparison(baseline, open_project.manifest, open_project.project)
+            self.kinds = comparison.kinds_by_node(Change)
+        self.old = self.base.manifest.nodes if self.base else {}
+        self.deleted = [key for key in self.old if key not in open_project.manifest.nodes]
+
+    @cached_property
+    def distances(self) -> dict[str, int]:
+        """The nodes whose rows may differ, each with its steps from the nearest edit."""
+        graph = self.now.graph
+        found = {key: 0 for key in self.kinds if self._may_change_rows(key)}
+        for key in self.deleted:
+            children = self.base.graph.children[key] if self.base else ()
+            found = {child: 1 for child in children if child in graph.manifest.nodes} | found
+        for key in graph.topological():
+            if steps := [found[parent] + 1 for parent in graph.parents[key] if parent in found]:
+                found[key] = min(found.get(key, steps[0]), *steps)
+        return found
+
+    def changed_settings(self, node: Node) -> Iterator[tuple[str, object, object]]:
+        """The key, and its value before and after."""
+        before = self.old[node.unique_id].config
+        for key in before | node.config:
+            if before.get(key) != node.config.get(key):
+                yield key, before.get(key), node.config.get(key)
+
+    def _may_change_rows(self, unique_id: str) -> bool:
+        kinds = self.kinds[unique_id]
+        if not kinds.isdisjoint(_AFFECTS_ROWS):
+            return True
+        node = self.now.manifest.nodes[unique_id]
+        if Change.PROPERTIES in kinds and node.resource_type in ("function", "semantic_model"):
+            return True
+        settings = {key for key, *_ in self.changed_settings(node)}
+        return Change.RENDERED in kinds and not (settings and settings <= _LEAVES_ROWS_ALONE)
