@@ -48,7 +48,7 @@ _TAKING_ONE = frozenset(
     ]
 )
 _MODELS_FLAGS = ("-m", "--model", "--models")  # only for `ls` are they narrower than --select
-_GROUPS = ("docs", "source", "job", "generate")
+_GROUPS = ("docs", "source", "job", "generate", "rename")
 _OWN_FLAGS = {"-h": "-h", "--help": "--help", "-V": "-V", "-v": "-V", "--version": "-V"}
 
 

@@ -25,6 +25,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "list": ("inspecting", None),
     "parse": ("inspecting", "Check the project and write its manifest."),
     "lineage": ("lineage", "Draw the graph, or trace a column."),
+    "rename": ("rename", "Rename a model or a column, wherever it is used."),
     "diff": ("diff", "Compare what a model would build with what is built."),
     "review": ("review", "Say what this branch would do."),
     "query": ("query", "Print the rows of metrics."),

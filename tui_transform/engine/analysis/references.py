@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.graph.name_index import NameIndex
@@ -12,10 +13,22 @@ from tui_transform.engine.sql.ctes import top_level_ctes
 from tui_transform.engine.sql.syntax import Syntax
 from tui_transform.engine.templating.tags import Tag, scan
 
-_NODE_CALL = re.compile(r"\b(ref|source|function)\s*\(([^()]*)\)")
-_ARGUMENT = re.compile(r"""(?:(\w+)\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([\w.]+))""")
+_NODE_CALL = re.compile(r"\b(ref|source|function)\s*\(((?:[^()]|\([^()]*\))*+)\)")
+# Inside a YAML string, a quote may be doubled or escaped.
+_ARGUMENT = re.compile(
+    r"""(?:(\w+)\s*=\s*)?(?:(?:\\?["']){1,2}([^'"\\]*)(?:\\?["']){1,2}|([\w.]+(?:\([^()]*\))?))"""
+)
 _MACRO_CALL = re.compile(r"\b(?:(\w+)\.)?(\w+)\s*\(")
 _SET_BLOCK = re.compile(r"\{%[-+]?\s*(?:set\s+\w+\s*(?:\||[-+]?%\})|call\b)")
+
+
+class Call(NamedTuple):
+    kind: str  # ref, source, function or macro
+    names: list[str]  # the last is the node's or the macro's own
+    version: str | None
+    start: int
+    end: int
+    name_start: int
 
 
 def reference_at(
@@ -31,14 +44,10 @@ def reference_at(
     first = sum(len(text) + 1 for text in lines[: line - 1])
     last = first + len(lines[line - 1])
     cursor = -1 if column is None else first + column
-    calls = [call for call in _calls(source) if call.start() <= last and call.end() > first]
-    calls.sort(key=lambda call: (not call.start() <= cursor < call.end(), call.start()))
+    calls = [c for c in (*node_calls(source), *macro_calls(source)) if c.start <= last and c.end > first]
+    calls.sort(key=lambda call: (not call.start <= cursor < call.end, call.start))
     package = unique_id.split(".")[1]
-    targets = (
-        _node(manifest, call, package) if call.re is _NODE_CALL else _macro(manifest, call, package)
-        for call in calls
-    )
-    return next(filter(None, targets), None)
+    return next(filter(None, (called(manifest, call, package) for call in calls)), None)
 
 
 def cte_at(source: str, line: int, syntax: Syntax) -> str | None:
@@ -49,43 +58,51 @@ def cte_at(source: str, line: int, syntax: Syntax) -> str | None:
     return around[-1].name if around else None  # a line such as `), next as (` opens the later one
 
 
-def _tags(source: str) -> Iterator[Tag]:
+def closed_tags(source: str) -> Iterator[Tag]:
     with suppress(TransformError):  # a half-typed tag ends the scan
         yield from scan(source, Location(""))
 
 
-def _calls(source: str) -> Iterator[re.Match[str]]:
-    yield from _NODE_CALL.finditer(source)  # YAML and Python have these outside tags
-    for tag in _tags(source):
+def node_calls(source: str) -> Iterator[Call]:
+    """Each `ref`, `source` and `function`, also outside tags, where YAML and Python have them."""
+    for call in _NODE_CALL.finditer(source):
+        arguments = list(_ARGUMENT.finditer(source, *call.span(2)))
+        versions = [match for match in arguments if match[1] in ("v", "version")]
+        names = [match for match in arguments if match not in versions]
+        if names and names[-1][2]:
+            version = _value(versions[0]) if versions else None
+            yield Call(call[1], list(map(_value, names)), version, *call.span(), names[-1].start(2))
+
+
+def _value(argument: re.Match[str]) -> str:
+    return argument[2] or argument[3] or ""
+
+
+def macro_calls(source: str) -> Iterator[Call]:
+    for tag in closed_tags(source):
         if tag.kind in ("expression", "statement"):
-            yield from _MACRO_CALL.finditer(source, tag.start, tag.end)
+            for call in _MACRO_CALL.finditer(source, tag.start, tag.end):
+                yield Call("macro", list(filter(None, call.groups())), None, *call.span(), call.start(2))
 
 
-def _node(manifest: Manifest, call: re.Match[str], package: str) -> str | None:
-    arguments = [(key, "".join(value)) for key, *value in _ARGUMENT.findall(call[2])]
-    version = next((value for key, value in arguments if key in ("v", "version")), None)
-    names = [value for key, value in arguments if key not in ("v", "version")]
-    if not names:
-        return None
-    namesakes = (node for node in manifest.nodes.values() if node.name == names[-1])
-    index = NameIndex(manifest.project_name, namesakes)
+def called(manifest: Manifest, call: Call, package: str, index: NameIndex | None = None) -> str | None:
+    """The id of what a call in this package means."""
+    *owner, name = call.names
+    if call.kind == "macro":
+        candidates = (f"macro.{one}.{name}" for one in owner or [package, manifest.project_name])
+        return next((candidate for candidate in candidates if candidate in manifest.macros), None)
+    index = index or NameIndex(manifest.project_name, (n for n in manifest.nodes.values() if n.name == name))
     found: Node | None
     try:
-        if call[1] == "source":
-            found = index.source(names[0], names[-1], package)
-        elif call[1] == "function":
-            found = index.function(names, package)
+        if call.kind == "source":
+            found = index.source(call.names[0], name, package)
+        elif call.kind == "function":
+            found = index.function(call.names, package)
         else:
-            found = index.ref(RefCall(names[-1], names[0] if len(names) > 1 else None, version), package)
+            found = index.ref(RefCall(name, owner[0] if owner else None, call.version), package)
     except TransformError:  # the name is in several packages
         return None
     return found.unique_id if found else None
-
-
-def _macro(manifest: Manifest, call: re.Match[str], package: str) -> str | None:
-    owners = [call[1]] if call[1] else [package, manifest.project_name]
-    candidates = (f"macro.{owner}.{call[2]}" for owner in owners)
-    return next((candidate for candidate in candidates if candidate in manifest.macros), None)
 
 
 def _without_jinja(source: str) -> str:
@@ -93,7 +110,7 @@ def _without_jinja(source: str) -> str:
     parts = []
     position = 0
     depth = 0
-    for tag in _tags(source):
+    for tag in closed_tags(source):
         kept_until = position if depth else tag.start
         parts += [source[position:kept_until], " " + "\n" * source.count("\n", kept_until, tag.end)]
         depth += bool(_SET_BLOCK.match(source, tag.start)) - (tag.keyword in ("endset", "endcall"))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tui_transform.engine.analysis.check.checker import Checker
     from tui_transform.engine.analysis.columns.lineage import ColumnLineage
     from tui_transform.engine.analysis.editing.assistant import Assistant
+    from tui_transform.engine.analysis.rename.project_text import ProjectText
     from tui_transform.engine.changes.branch import Branch
     from tui_transform.engine.core.reports.catalog import CatalogTable
     from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnTrace
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from tui_transform.engine.core.reports.findings import CheckReport, Finding
     from tui_transform.engine.core.reports.orphans import Orphan
     from tui_transform.engine.core.reports.queries import Answer, CompiledSql, Query
+    from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
     from tui_transform.engine.core.reports.staleness import Stale
 
 
@@ -159,6 +161,42 @@ class Workspace(Masked):
 
         return self.column_lineage(*find_column(name, self._open.manifest, self._lineage()))
 
+    def usages(self, unique_id: str) -> list["Usage"]:
+        """Every place that names a node or a macro, by file and position."""
+        from tui_transform.engine.analysis.rename.usages import usages
+
+        return usages(self._text(), unique_id)
+
+    def var_usages(self, name: str) -> list["Usage"]:
+        from tui_transform.engine.analysis.rename.usages import var_usages
+
+        return var_usages(self._text(), name)
+
+    def column_usages(self, unique_id: str, column: str) -> list["Usage"]:
+        """Also downstream, for as long as the column keeps its name."""
+        from tui_transform.engine.analysis.rename.column import column_usages
+
+        return column_usages(self._text(), self._checker, unique_id, column)
+
+    def rename_model(self, name: str, new: str, stored_rows: "StoredRows" = "refuse") -> "RenamePlan":
+        """Of a model, seed or snapshot, by name or id. It only plans, and raises if it would do harm."""
+        from tui_transform.engine.analysis.rename.model import rename_model
+
+        return rename_model(self._text(), name, new, stored_rows)
+
+    def rename_column(
+        self, unique_id: str, column: str, new: str, stored_rows: "StoredRows" = "refuse"
+    ) -> "RenamePlan":
+        from tui_transform.engine.analysis.rename.column import rename_column
+
+        return rename_column(self._text(), self._checker, unique_id, column, new, stored_rows)
+
+    def rename_named_column(self, name: str, new: str, stored_rows: "StoredRows" = "refuse") -> "RenamePlan":
+        """`name` is as for `named_column_lineage`."""
+        from tui_transform.engine.analysis.columns.lookup import find_column
+
+        return self.rename_column(*find_column(name, self._open.manifest, self._lineage()), new, stored_rows)
+
     def shown_edits(self, files: Sequence[FileEdit]) -> list[str]:
         """The lines of a unified diff. Show these, since a FileEdit itself is never masked."""
         return list(diff_lines(files))
@@ -221,6 +259,11 @@ class Workspace(Masked):
         from tui_transform.engine.analysis.editing.assistant import Assistant
 
         return Assistant(self._open, self._checker, self._lineage, path, text)
+
+    def _text(self) -> "ProjectText":
+        from tui_transform.engine.analysis.rename.project_text import ProjectText
+
+        return ProjectText(self._open)
 
     def _lineage(self) -> "ColumnLineage":
         from tui_transform.engine.analysis.columns.lineage import ColumnLineage

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from tui_transform.engine.analysis.editing.jinja_text import sql_of
-from tui_transform.engine.analysis.references import _NODE_CALL, _node
+from tui_transform.engine.analysis.references import called, node_calls
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.compile.compiler import inline_node
 from tui_transform.engine.core.edits import span_in
@@ -66,9 +66,9 @@ class SourceText:
 
     def calls(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and end of each `ref`, `source` or `function`, and the node that it means."""
-        for call in _NODE_CALL.finditer(text):
-            if unique_id := _node(self._manifest, call, self.package):
-                yield call.start(), call.end(), unique_id
+        for call in node_calls(text):
+            if unique_id := called(self._manifest, call, self.package):
+                yield call.start, call.end, unique_id
 
     def node_called(self, text: str) -> str | None:
         return next((unique_id for _, _, unique_id in self.calls(text)), None)

@@ -1,9 +1,15 @@
 """Where something is used, and what renaming it would change."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from tui_transform.engine.core.edits import FileEdit
 from tui_transform.engine.core.errors import Location
+
+# What to do where a snapshot's or an incremental model's table would lose its name, or a column's:
+# refuse the rename, keep the old name in that table, or rename it in the code alone.
+StoredRows = Literal["refuse", "keep", "abandon"]
 
 
 class Usage(Struct, frozen=True):

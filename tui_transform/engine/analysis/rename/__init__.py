@@ -1,0 +1,1 @@
+"""Where models, macros, vars and columns are used, and the edits that rename them."""

@@ -1,0 +1,78 @@
+"""SQL that relies on the name of a node's table, and not only on its `ref`."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from tui_transform.engine.analysis.references import closed_tags, node_calls
+from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot
+from tui_transform.engine.core.nodes import Buildable
+from tui_transform.engine.sql.table_aliases import alias_edits
+from tui_transform.engine.sql.tokens import Token, with_depths
+
+_THIS = re.compile(r"\{\{-?\s*this\s*-?\}\}")
+_BEFORE_TABLE = ("from", "join", "update", "into", "table", "exists")
+
+
+def implicit_aliases(text: ProjectText, node: Buildable, new: str) -> Iterator[tuple[Spot, str]]:
+    """Each `ref` that needs an alias from now on, as for `orders.id`, and the alias."""
+    syntax = text.project.syntax
+    old = node.alias.lower()
+    for path in {text.path_of(node), *(file.shown for file in text.mentioning(node.name))}:
+        if path in text.files and text.files[path].kind in ("seed", "properties", "settings"):
+            continue
+        sql, stand_ins = _with_stand_ins(text, path, node)
+        tokens = list(syntax.tokens(sql)) if stand_ins else []
+        for start, end, _ in alias_edits(sql, stand_ins, syntax) if stand_ins else ():
+            names = {
+                token.unquoted.lower(): token.text for token in _same_query(tokens, end) if token.is_name
+            }
+            if start == end and (old in names or new.lower() in names):
+                yield Spot(path, end, end), names.get(old, node.alias)
+
+
+def _with_stand_ins(text: ProjectText, path: str, node: Buildable) -> tuple[str, dict[str, str]]:
+    """The file with a word of the same length for each expression, and the words that mean the node."""
+    source = text.read(path)
+    characters = list(source)
+    stand_ins = {}
+    for tag in closed_tags(source):
+        code = source[tag.start : tag.end]
+        word = ("x" if tag.kind == "expression" else " ") * len(code)
+        calls = [
+            call for call in node_calls(code) if not (code[: call.start] + code[call.end :]).strip("{}- \n")
+        ]
+        is_this = path == text.path_of(node) and _THIS.fullmatch(code)
+        if is_this or any(text.called(call, path) == node.unique_id for call in calls):
+            word = "q" * len(code)
+            stand_ins[word] = node.alias
+        characters[tag.start : tag.end] = word
+    return "".join(characters), stand_ins
+
+
+def _same_query(tokens: list[Token], offset: int) -> Iterator[Token]:
+    """From the `select` before the offset to the bracket that closes around it."""
+    earlier = [token for token in reversed(tokens) if token.start < offset]
+    for depth, token in with_depths(earlier):
+        if depth >= 0 and token.key == "select":
+            break
+        yield token
+    later = with_depths(token for token in tokens if token.start >= offset)
+    yield from (token for _, token in takewhile(lambda pair: pair[0] >= 0, later))
+
+
+def written_out(text: ProjectText, table: str) -> Iterator[Spot]:
+    """Such as `from analytics.orders`, in the project's own code and hooks."""
+    name = re.escape(table)
+    part = r"""(?:[\w"`]|\{\{[^{}\n]*\}\})+\."""
+    use = re.compile(
+        rf"""\b(?:{"|".join(_BEFORE_TABLE)})\s+((?:{part})*)["`]?({name})(?![\w.(])""", re.IGNORECASE
+    )
+    cte = re.compile(rf"""\b{name}["`]?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(""", re.IGNORECASE)
+    for file in text.mentioning(table):
+        source = text.read(file.shown)
+        has_prose = file.kind == "properties"
+        for match in use.finditer(source) if text.is_ours(file.shown) else ():
+            is_comment = "--" in source[source.rfind("\n", 0, match.start()) + 1 : match.start()]
+            if not is_comment and (match[1] or not (has_prose or cte.search(source))):
+                yield Spot(file.shown, *match.span(2))
