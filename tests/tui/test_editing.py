@@ -25,7 +25,7 @@ async def test_a_missing_editor_is_named(shop, monkeypatch):
 async def test_adding_a_model(shop, editor):
     calls = editor()
     async with opened(shop) as screen:
-        await screen.press("a")
+        await screen.press("a", "enter")
         for name, refusal in {
             "stg_orders": "is taken",
             "../../x": "belongs under models/",

@@ -8,14 +8,18 @@ from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.workspace.jobs import Jobs
 from tui_transform.tui.actions import (
+    adding,
     application,
+    browsing,
     cursor,
     editor,
     enter,
     export,
+    finding,
     panes,
     project,
     queries,
+    renaming,
     retry,
     runs,
     selection,
@@ -110,7 +114,7 @@ GROUPS: dict[str, list[Key]] = {
     "Everywhere": [
         Key("?", _show_help, "Show the keys", "help", needs="nothing"),
         Key(":", _open_palette, "Open the command palette", needs="nothing"),
-        Key("f", cursor.find, "Find a node or macro by name"),
+        Key("f", finding.find, "Find a name, a column, text or usages"),
         Key("T", project.choose_target, "Switch the target"),
         Key("/", cursor.search, "Filter or search this pane", "search"),
         Key(
@@ -182,11 +186,11 @@ GROUPS: dict[str, list[Key]] = {
         Key("H", application.show_history, "Show the history of runs"),
     ],
     "Fix": [
-        Key("n", partial(cursor.step_to_failure, step=1), "Next failure", "failure"),
-        Key("N", partial(cursor.step_to_failure, step=-1), "Previous failure"),
+        Key("n", partial(cursor.step_to_next, step=1), "Next failure, problem or match", "failure"),
+        Key("N", partial(cursor.step_to_next, step=-1), "Previous failure, problem or match"),
         Key("e", editor.edit_code, "Edit the SQL, at this line", "edit", needs="nothing"),
         Key("E", editor.edit_properties, "Edit the YAML", "YAML"),
-        Key("a", editor.add_model, "Add a model", "add a model"),
+        Key("a", adding.open_menu, "Add a model, source, YAML or test", "add", needs="saves"),
     ],
     "Lineage": [
         Key(">", partial(panes.change_depth, step=1), "Draw one step further", "deeper"),
@@ -202,6 +206,12 @@ PALETTE_ONLY = [
     Key("", _run(Command.SEED), "Load the selected seeds", needs="saves"),
     Key("", _run(Command.SNAPSHOT), "Run the selected snapshots", needs="saves"),
     Key("", runs.check_freshness, "Check the freshness of the sources", needs="saves"),
+    Key("", browsing.browse, "Browse the warehouse"),
+    Key("", partial(finding.find, tab="Columns"), "Find a column"),
+    Key("", partial(finding.find, tab="Text"), "Find text in the project's files"),
+    Key("", partial(finding.find, tab="Usages"), "Find the usages of this", needs="saves"),
+    Key("", renaming.rename_model, "Rename this model", needs="saves"),
+    Key("", renaming.rename_column, "Rename a column", needs="saves"),
     Key("", staleness.select_stale, "Select what is stale"),
     Key("", export.copy_rows, "Copy all the rows"),
     Key("", project.reload, "Read the project again", needs="nothing"),

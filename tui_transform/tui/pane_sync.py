@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from tui_transform.engine.core.errors import NeedsWarehouse, Problem, TransformError
+from tui_transform.engine.core.errors import Location, NeedsWarehouse, Problem, TransformError
 from tui_transform.engine.core.nodes import Templated
 from tui_transform.engine.core.reports.queries import CompiledSql
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.facts import Facts
 from tui_transform.tui.model.layout import Layout, Tab
-from tui_transform.tui.model.lineage import Picture, box_id, picture, picture_around
+from tui_transform.tui.model.lineage import Picture, box_id, column_of, node_of, picture, picture_around
 from tui_transform.tui.model.selection import Selected
 from tui_transform.tui.panes.panes import Panes
 from tui_transform.tui.services.background import Background
@@ -40,6 +40,8 @@ class PaneSync:
         self._deadline = time.monotonic() + _PATIENCE
         self.panes.tree.keep_up(self.layout.focus == "tree")
         here = (board.catalog, board.current)
+        box = self.panes.lineage.at if self.panes.lineage.traced and self.panes.lineage.shows_current else ""
+        self._on_change("place", (box,), lambda: self._column_place(reader, box))
         self._on_change("source", (*here, board.place), self._source)
         tree_cursor = board.selection.follows_cursor and board.tree_cursor
         self._on_change("selection", (board.catalog, board.selection, tree_cursor), self._selection)
@@ -84,6 +86,18 @@ class PaneSync:
         pane.show(location.path, text_to_show(board.catalog.project, location.path))
         if not same_spot:
             pane.go_to_line(location.line or 1)
+
+    def _column_place(self, reader: ProjectReader, box: str) -> None:
+        """On a column's path, the source shows where each node gives that column."""
+
+        def found(place: Location | None) -> None:
+            if self.board.current == node_of(box):
+                self.board.place = place
+
+        self.background.drop("place")
+        if column := column_of(box):
+            work = partial(reader.column_place, node_of(box), column)
+            self.background.start("place", work, found, patience=self._patience())
 
     def _selection(self) -> None:
         def resolved(selected: Selected) -> None:

@@ -39,7 +39,7 @@ def test_names_stay_names_and_values_stay_values(warehouse):
     assert "raw" in schemas and "information_schema" not in schemas
     asked(project, AddSource("raw", staging=True))
     tables = asked(project, ListWarehouse(schema="RAW")).items
-    assert [table.unique_id for table in tables] == ["source.shop.raw.order_items", "source.shop.raw.plain"]
+    assert [table.owner for table in tables] == ["source.shop.raw.order_items", "source.shop.raw.plain"]
     asked(project, AddYaml((MODEL,)))
     for column in ODD:
         asked(project, AddTest(MODEL, column, "not_null"))

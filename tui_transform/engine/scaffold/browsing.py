@@ -38,7 +38,7 @@ def _databases(runtime: Runtime, query: ListWarehouse) -> Iterable[str | None]:
 
 def _schemas(runtime: Runtime, database: str | None) -> list[Listed]:
     names = sorted(set(runtime.adapter.schema_names(database)), key=str.lower)
-    is_system = re.compile("information_schema", re.IGNORECASE).fullmatch
+    is_system = re.compile(runtime.adapter.dialect.system_schemas, re.IGNORECASE).fullmatch
     return [Listed(database, name, "schema") for name in names if not is_system(name)]
 
 

@@ -37,6 +37,7 @@ class Dialect:
     syntax: Syntax
     relation_class: ClassVar[type[Relation]] = Relation
     longest_name: int | None = None  # in bytes
+    system_schemas = "information_schema"  # a pattern for those that hold no data of the user's
     has_qualify = False
     has_indexes = False  # that serve a join on `=`, and not one on `same_key`
 

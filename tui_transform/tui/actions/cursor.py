@@ -1,12 +1,9 @@
 """Moving the cursor, searching, and jumping."""
 
 from tui_transform.engine.core.errors import Location
-from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.dialogs.search_bar import SearchBar
 from tui_transform.tui.errors import Unavailable
-from tui_transform.tui.model.catalog import kind_of
 from tui_transform.tui.model.layout import Tab
-from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.workbench import Position, Workbench
 
 
@@ -22,34 +19,20 @@ def turn_page(bench: Workbench, step: int) -> None:
     bench.focused.move(step * max(bench.focused.height - 2, 1))
 
 
-def step_to_failure(bench: Workbench, step: int) -> None:
-    bench.panes.run.step_to_failure(step)
-    bench.layout.go_to("run")
+def step_to_next(bench: Workbench, step: int) -> None:
+    """The next match while the pane shows a search, and otherwise the next failure or problem."""
+    pane = bench.focused
+    if pane.needle and not pane.filters:
+        pane.next_match(step)
+        if pane.missed:
+            raise Unavailable(f"Nothing matches '{pane.needle}'. Esc ends the search.")
+    else:
+        bench.panes.run.step_to_failure(step)
+        bench.layout.go_to("run")
 
 
 def search(bench: Workbench) -> None:
     bench.dialog = SearchBar(bench.focused)
-
-
-def find(bench: Workbench) -> None:
-    catalog = bench.board.catalog
-    layout = bench.layout
-    ids, labels = catalog.outline.findable
-
-    def describe(index: int) -> Line:
-        if (resource := catalog.resource(ids[index])) is None:
-            return []
-        package = "" if resource.package_name == catalog.project.name else f"{resource.package_name} "
-        return [(f"{package}{kind_of(resource)} ", "muted"), bench.board.symbol(resource.unique_id)]
-
-    def choose(index: int) -> None:
-        jump(bench, ids[index])
-        if layout.focus in ("run", "log", "data"):
-            layout.go_to("tree")
-        if layout.main == "results":
-            layout.show(layout.front["code"])
-
-    bench.dialog = Picker("Find", labels, choose, describe)
 
 
 def jump(bench: Workbench, id: str, place: Location | None = None, focus: Tab | None = None) -> None:

@@ -20,10 +20,12 @@ def open_current(bench: Workbench) -> None:
             try_opening(bench)
         case "tree" if is_folder(bench.board.current):
             bench.panes.tree.toggle()
+        case "lineage" if bench.panes.lineage.traced and bench.background.is_busy("place"):
+            bench.hold_keys("place", then=lambda: open_current(bench))
         case "tree" | "lineage":
             bench.layout.go_to("source")
         case "source" | "compiled":
-            _follow_reference(bench)
+            jump(bench, reference_here(bench))
         case "info":
             _follow_fact(bench)
         case "run":
@@ -34,7 +36,8 @@ def open_current(bench: Workbench) -> None:
             raise Unavailable("There is nothing to open here.")
 
 
-def _follow_reference(bench: Workbench) -> None:
+def reference_here(bench: Workbench) -> str:
+    """The node or macro that is called under the source's cursor."""
     source = bench.panes.source
     catalog = bench.board.catalog
     caller = bench.board.current if catalog.resource(bench.board.current) else f".{catalog.project.name}"
@@ -44,7 +47,7 @@ def _follow_reference(bench: Workbench) -> None:
     if found is None:
         missing = f"{call[0]} is not in the project." if call else None
         raise Unavailable(missing or "This line has no ref, source or macro. l moves to the next one.")
-    jump(bench, found)
+    return found
 
 
 def _follow_fact(bench: Workbench) -> None:

@@ -1,6 +1,7 @@
 """Opening a project or another target, and reading it again when it is saved."""
 
 import gc
+import os
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from tui_transform.engine.core.reports.changes import GitChanges
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.workspace.setup import Setup
-from tui_transform.tui.actions import queries, runs, staleness
+from tui_transform.tui.actions import checking, queries, runs, staleness
 from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import Catalog
@@ -47,6 +48,8 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
     board.root = catalog.project.root
     board.load_problem = None
     board.reading = False
+    root = catalog.project.root
+    saved = {os.path.relpath(path, root) for path in bench.unread or ()}
     bench.unread = set()
     soon = partial(bench.background.later, _SETTLE_SECONDS)
     if before is None:
@@ -62,6 +65,7 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
     else:
         staleness.compare_code(bench)
     board.spread_trouble()
+    checking.check(bench, saved)
     _watch(bench, *project_folders(catalog.project))
     soon(lambda: _read_git(bench))
 

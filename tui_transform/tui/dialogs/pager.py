@@ -8,7 +8,7 @@ from tui_transform.tui.paint.lines import Line
 
 
 class Pager(Dialog):
-    keys = (("j k", "scroll"), ("Esc", "close"))
+    keys: tuple[tuple[str, str], ...] = (("j k", "scroll"), ("Esc", "close"))
 
     def __init__(self, title: str, page: Callable[[int], list[Line]], widest: int = 100) -> None:
         """`page` lays the text out for a width."""

@@ -1,8 +1,7 @@
 """Choosing from a list by typing part of a name."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from tui_transform.tui.dialogs.text_box import TextBox
@@ -10,19 +9,24 @@ from tui_transform.tui.paint.lines import Line, spread, tint, tint_matches
 from tui_transform.tui.paint.view import clamp, follow
 
 MOVES = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "shift+tab": -1}
-_MAX_MATCHES = 200
-_MAX_ROWS = 14
+MAX_MATCHES = 200
 
 
 class Picker(TextBox):
-    """Choices are known by their place in `names`, and only those in view are ever described."""
+    """Choices are known by their place in `names`, and only those in view are ever described.
 
-    keys = (("↑↓", "move"), ("Enter", "choose"), ("Esc", "close"))
+    With None for names, it takes typing until they are offered.
+    """
+
+    keys: tuple[tuple[str, str], ...] = (("↑↓", "move"), ("Enter", "choose"), ("Esc", "close"))
+    widest = 84
+    most_rows = 14
+    back: Callable[[], None] | None = None  # to the list before, by Backspace in an empty box
 
     def __init__(
         self,
         title: str,
-        names: Sequence[str],
+        names: Sequence[str] | None,
         choose: Callable[[int], None],
         describe: Callable[[int], Line] = lambda _: [],
         browse: Callable[[int], None] = lambda _: None,
@@ -30,27 +34,43 @@ class Picker(TextBox):
     ) -> None:
         super().__init__()
         self.title = title
-        self._names = names
         self._choose = choose
         self._describe = describe
         self._browse = browse
-        self._matches = list(range(min(len(names), _MAX_MATCHES)))
-        self._cursor = start
+        self.offer(names, start)
 
-    @cached_property
-    def _folded(self) -> list[str]:
-        return list(map(str.lower, self._names))
+    def offer(self, names: Sequence[str] | None, start: int = 0, is_narrowed: bool = False) -> None:
+        """They are narrowed by what has been typed, unless that has been done."""
+        self._is_waiting = names is None
+        self._names = names or ()
+        self._folded: list[str] = []
+        self._matches = list(range(min(len(self._names), max(MAX_MATCHES, start + 1))))
+        self._cursor = start
+        if self.text and not is_narrowed:
+            self._narrow()
+
+    def _narrow(self) -> None:
+        self._folded = self._folded or list(map(str.lower, self._names))
+        self._matches = best_matches(self.text, self._folded)
+        self._cursor = 0
 
     def size(self, width: int, height: int) -> tuple[int, int]:
-        return min(width, 84), min(height, min(len(self._names), _MAX_ROWS) + 1)
+        return min(width, self.widest), min(height, max(min(len(self._names), self.most_rows), 1) + 1)
 
     def extent(self) -> int:
         return len(self._matches) + 1
 
+    def top_line(self) -> Line:
+        return self.box(" › ")
+
     def lines(self) -> list[Line]:
         self.top = follow(self.top, self._cursor, self.height - 1, len(self._matches))
         rows = range(self.top, min(self.top + self.height - 1, len(self._matches)))
-        return [self.box(" › "), *([self._row(row) for row in rows] or [[("   Nothing matches.", "muted")]])]
+        nothing = "Looking…" if self._is_waiting else "Nothing matches." * bool(self.text)
+        return [self.top_line(), *([self._row(row) for row in rows] or [[(f"   {nothing}", "muted")]])]
+
+    def note(self) -> Line:
+        return [("Backspace", "key"), (" goes back", "muted")] if self.back and not self.text else []
 
     def _row(self, row: int) -> Line:
         index = self._matches[row]
@@ -59,8 +79,7 @@ class Picker(TextBox):
         return tint(line, "cursor") if row == self._cursor else line
 
     def edited(self) -> None:
-        self._matches = best_matches(self.text, self._folded)
-        self._cursor = 0
+        self._narrow()
         self.move(0)
 
     def move(self, rows: int) -> None:
@@ -78,6 +97,9 @@ class Picker(TextBox):
             self.move(MOVES[key])
         elif key in ("pagedown", "pageup"):
             self.move(self.height if key == "pagedown" else -self.height)
+        elif key == "backspace" and self.back and not self.text:
+            self.cancel()
+            self.back()
         elif key != "enter":
             super().press(key)
         elif self._matches:
@@ -85,18 +107,31 @@ class Picker(TextBox):
             self._choose(self._matches[self._cursor])
 
 
+def menu(title: str, choices: Mapping[str, Callable[[], None]], about: Sequence[str] = ()) -> Picker:
+    """A few things to do, each with a remark."""
+    acts = list(choices.values())
+    picker = Picker(
+        title,
+        list(choices),
+        choose=lambda index: acts[index](),
+        describe=lambda index: [(about[index], "muted")] if about else [],
+    )
+    picker.widest = 68
+    return picker
+
+
 def best_matches(query: str, names: list[str]) -> list[int]:
     """The whole name, then its start, then any part, then its letters in order. Ties keep their order."""
     query = query.strip().lower()
     if not query:
-        return list(range(min(len(names), _MAX_MATCHES)))
+        return list(range(min(len(names), MAX_MATCHES)))
     containing = [index for index, name in enumerate(names) if query in name]
     starting = [index for index in containing if names[index].startswith(query)]
     exact = [index for index in starting if names[index] == query]
-    found = dict.fromkeys([*exact, *starting[:_MAX_MATCHES], *containing[:_MAX_MATCHES]])
-    if len(found) < _MAX_MATCHES:
-        found.update(dict.fromkeys(islice(_scattered(query, names), _MAX_MATCHES)))
-    return list(found)[:_MAX_MATCHES]
+    found = dict.fromkeys([*exact, *starting[:MAX_MATCHES], *containing[:MAX_MATCHES]])
+    if len(found) < MAX_MATCHES:
+        found.update(dict.fromkeys(islice(_scattered(query, names), MAX_MATCHES)))
+    return list(found)[:MAX_MATCHES]
 
 
 def _scattered(query: str, names: list[str]) -> Iterator[int]:

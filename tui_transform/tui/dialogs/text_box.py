@@ -50,10 +50,10 @@ class TextBox(Dialog):
         self.caret = len(before_caret)
         self.edited()
 
-    def box(self, label: str) -> Line:
+    def box(self, label: str, width: int | None = None) -> Line:
         text = "•" * len(self.text) if self.secret else self.text
         before = text[: self.caret]
         after = text[self.caret :] + " "
-        room = self.width - cells(label)
+        room = (width or self.width) - cells(label)
         line = [(before, ""), (after[0], "caret"), (after[1:], "")]
         return [(label, "key"), *crop(line, max(cells(before) + 2 - room, 0), room)]

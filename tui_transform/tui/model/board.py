@@ -10,6 +10,7 @@ from tui_transform.engine.core.nodes import Model, Seed, Snapshot
 from tui_transform.engine.core.reports.changes import GitChanges
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import Catalog
+from tui_transform.tui.model.findings import Findings
 from tui_transform.tui.model.run_log import Outcomes, RunLog
 from tui_transform.tui.model.selection import Selected, Selection
 from tui_transform.tui.model.staleness import Staleness
@@ -40,6 +41,8 @@ class Board:
     staleness: Staleness = field(default_factory=Staleness)
     found_in_warehouse: dict[str, str] = field(default_factory=dict)  # reasons that hold until the node runs
     compared_after: RunLog | None = None  # the latest run that `staleness` knows of
+    findings: Findings = field(default_factory=Findings)
+    is_checked: bool = False  # every node has been, at least once
     rebuild_on_save: bool = False
     last_built: Catalog | None = None  # the project as of the last save that `rebuild_on_save` dealt with
     notice: Notice | None = None  # in the footer until the next key

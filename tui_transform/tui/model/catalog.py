@@ -33,6 +33,8 @@ class Catalog:
         for problem in manifest.problems:
             self.problems.setdefault(self.owner(problem), []).append(problem)
         self.broken_files = [id for id in self.problems if id.startswith(_FILE)]
+        places = (warning.location for warning in reversed(manifest.warnings) if warning.location)
+        self.warned_files = {_FILE + place.path: place for place in places}
 
     def take_settings(self, loaded: LoadedProject) -> None:
         """A save can change the profile or the selectors, and leave the manifest as it is."""
@@ -53,7 +55,9 @@ class Catalog:
         return found or next(iter(self.manifest.disabled.get(id, ())), None)
 
     def has(self, id: str) -> bool:
-        return bool(self.outline.folder(id) or self.resource(id) or id in self.problems)
+        return bool(
+            self.outline.folder(id) or self.resource(id) or id in self.problems or id in self.warned_files
+        )
 
     def label(self, id: str) -> str:
         if resource := self.resource(id):
@@ -66,7 +70,8 @@ class Catalog:
             return self.manifest.location(resource)
         if id.startswith(_FILE):
             problems = self.problems.get(id)
-            return (problems and problems[0].location) or Location(id.removeprefix(_FILE))
+            first = problems[0].location if problems else self.warned_files.get(id)
+            return first or Location(id.removeprefix(_FILE))
         return None
 
     def tested(self, id: str) -> str | None:

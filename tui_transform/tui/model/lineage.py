@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tui_transform.engine.core.drawing.draw import Drawing, draw
 from tui_transform.engine.core.nodes import Node
-from tui_transform.engine.core.reports.column_lineage import ColumnTrace
+from tui_transform.engine.core.reports.column_lineage import ANY_COLUMN, ColumnTrace
 from tui_transform.tui.model.catalog import Catalog, is_test
 from tui_transform.tui.model.outline import Folder
 from tui_transform.tui.model.selection import members
@@ -69,6 +69,11 @@ def _step(neighbours: Mapping[str, list[str]], ids: Iterable[str], found: Mappin
 
 def box_id(unique_id: str, column: str) -> str:
     return f"{unique_id}\n{column.lower()}"
+
+
+def column_of(box: str) -> str:
+    """Empty for a box that is no single column."""
+    return box.partition("\n")[2].removesuffix(ANY_COLUMN)
 
 
 def node_of(box: str) -> str:

@@ -12,7 +12,7 @@ FAR = 10**9  # a move that reaches either end
 Hint = (
     Literal["help", "search", "back", "quit", "tab", "zoom", "parent", "child", "open", "deeper", "failure"]
     | Literal["widen", "select", "mark", "build", "retry", "cancel", "preview", "CTE", "SQL", "info"]
-    | Literal["edit", "YAML", "add a model", "sort", "copy", "export", "update"]
+    | Literal["edit", "YAML", "add", "sort", "copy", "export", "update"]
 )
 
 

@@ -5,12 +5,14 @@ from tui_transform.tui.paint.syntax import Code, code
 from tui_transform.tui.paint.view import SearchedView, clamp, follow
 from tui_transform.tui.paint.wrapping import wrap
 
+_NUMBER_INKS = {None: "faint", "error": "danger", "warning": "match"}
+
 
 class CodeView(SearchedView):
     def __init__(self) -> None:
         self.code: Code = code("", None)
         self.cursor = 0
-        self.faulty_line: int | None = None  # counted from 0, like the cursor
+        self.faulty_lines: dict[int, str] = {}  # "error" or "warning"; counted from 0, like the cursor
         self._line_at_row: list[int] = []
 
     def extent(self) -> int:
@@ -49,7 +51,7 @@ class CodeView(SearchedView):
         digits = max(len(str(self.extent())), 2)
         line = tint_matches(self.decorate(index, self.code.line(index)), self.needle)
         rows = wrap(line, self.width - digits - 1, len(text) - len(text.lstrip()) + 2)
-        number = (f"{index + 1:>{digits}}", "danger" if index == self.faulty_line else "faint")
+        number = (f"{index + 1:>{digits}}", _NUMBER_INKS[self.faulty_lines.get(index)])
         rows = [[(" " * digits, "") if n else number, (" ", ""), *row] for n, row in enumerate(rows)]
         if index == self.cursor and self.shows_cursor():
             return [tint(row, "cursor" if self.focused else "rest", self.width) for row in rows]

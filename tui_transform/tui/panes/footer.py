@@ -20,13 +20,22 @@ class Footer(View):
             return [fit([(f" {notice.text}", notice.ink)], self.width)]
         return [fit([(" ", ""), *key_hints(self._focused().keys or self._hints())], self.width)]
 
-    def _hints(self) -> list[tuple[str, Hint]]:
+    def _hints(self) -> list[tuple[str, str]]:
         board = self._board
         run = board.outcomes.run
+        if (pane := self._focused()).needle and not pane.filters:
+            return [
+                (self._keys["help"], "help"),
+                (self._keys["failure"], "next match"),
+                ("Esc", "end the search"),
+            ]
         hints: list[Hint] = ["help", "cancel"] if board.outcomes.live else ["help"]
         if (run and run.has_failures) or (board.loaded and board.loaded.problems):
             hints.append("failure")
         if board.tree_cursor in board.staleness.marks and not board.outcomes.live:
             hints.append("update")
         hints += self._focused().hints()
-        return [(self._keys[hint], hint) for hint in dict.fromkeys(hints)][:_MAX_HINTS]
+        shown: list[tuple[str, str]] = [(self._keys[hint], hint) for hint in dict.fromkeys(hints)]
+        if board.findings.all and "failure" not in hints:
+            shown.insert(1, (self._keys["failure"], "problem"))
+        return shown[:_MAX_HINTS]

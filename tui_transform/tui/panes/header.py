@@ -4,6 +4,7 @@ from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.core.text.phrases import clock, seconds
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import Catalog
+from tui_transform.tui.model.findings import MARK, ink_of
 from tui_transform.tui.model.run_log import RunLog
 from tui_transform.tui.model.status import State, tally
 from tui_transform.tui.paint.lines import Line, joined, shorten_name, spread, tint, width_of
@@ -21,7 +22,9 @@ class Header(View):
         board = self._board
         run = self._board.outcomes.run
         modes = [[("reading…", "muted")] * board.reading, [("build on save", "key")] * board.rebuild_on_save]
-        right = joined([*modes, _progress(run) if run else []], _GAP)
+        found = board.findings.all
+        problems = [(f"{MARK}{len(found):,}", ink_of(found[0]))] if found else []
+        right = joined([*modes, problems, _progress(run) if run else []], _GAP)
         room = self.width - width_of(right) - 3
         left = self._project(board.loaded, room) if board.loaded else [("tui-transform", "bold")]
         return [tint(spread([(" ", ""), *left], [*right, (" ", "")], self.width), "bar")]

@@ -20,7 +20,8 @@ from tui_transform.engine.core.nodes import (
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
-from tui_transform.tui.model.facts import Facts
+from tui_transform.tui.model.facts import Asked, Facts
+from tui_transform.tui.model.findings import MARK
 from tui_transform.tui.model.outline import label_of
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, text_of, tint, tint_matches
 from tui_transform.tui.paint.markdown import markdown_lines
@@ -39,25 +40,44 @@ class InfoPane(ListView, SearchedView):
     def __init__(self, board: Board) -> None:
         self._board = board
         self.facts = Facts()
+        self.asked: dict[str, Asked] = {}
+        self._sought: tuple[str, str] | None = None
         self._made_from: tuple[object, ...] = ()
         self._rows: list[Row] = []
 
     def hints(self) -> list[Hint]:
-        return ["open", "YAML", "search", "zoom", "back"]
+        return ["open", "add", "YAML", "search", "back"]
 
     @property
     def page(self) -> list[Row]:
         board = self._board
         run = self._board.outcomes.run
         version = run and run.version
-        made_from = (board.current, board.catalog, board.staleness, self.facts, self.width, run, version)
+        known = (self.facts, self.asked.get(board.current), self._sought)
+        made_from = (board.current, board.catalog, board.staleness, known, self.width, run, version)
         if made_from != self._made_from:
             if made_from[:1] != self._made_from[:1]:
                 self.cursor = self.top = 0
             self._made_from = made_from
             resource = board.catalog.resource(board.current)
             self._rows = list(self._describe(resource)) if resource else [Row([("No docs here.", "muted")])]
+            self._move_to_sought()
         return self._rows
+
+    def seek_column(self, unique_id: str, name: str) -> None:
+        """The cursor goes there once the columns are known."""
+        self._sought = (unique_id, name.lower())
+
+    def _move_to_sought(self) -> None:
+        if self._sought and self._sought[0] != self._board.current:
+            self._sought = None
+        for index, (_, target) in enumerate(self._rows if self._sought else ()):
+            if isinstance(target, ColumnFacts) and self._sought == (
+                self.facts.unique_id,
+                target.name.lower(),
+            ):
+                self.cursor = index
+                self._sought = None
 
     @property
     def target(self) -> Target | None:
@@ -88,6 +108,8 @@ class InfoPane(ListView, SearchedView):
 
     def _describe(self, resource: Resource) -> Iterator[Row]:
         facts = self.facts if self.facts.unique_id == resource.unique_id else Facts()
+        if facts.unique_id and (asked := self.asked.get(facts.unique_id)):
+            facts = asked.added_to(facts, self._board.catalog)
         yield from self._wrapped([(label_of(resource), "title"), (f"  {kind_of(resource)}", "muted")])
         yield from self._standing(resource.unique_id)
         for name, value in _particulars(self._board.catalog.manifest, resource):
@@ -138,6 +160,8 @@ class InfoPane(ListView, SearchedView):
         for column in columns:
             data_type = [(column.data_type.lower(), "secondary")] if column.data_type else []
             origin = [("described upstream", "null")] if column.inherited else []
+            if facts.lacks(column):
+                data_type = [(f"{MARK} documented, but not a column", "warning")]
             head = joined([[(column.name, "bold")], data_type, origin], ("  ", ""))
             yield from self._described(head, column.description, column, "muted")
 

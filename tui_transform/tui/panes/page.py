@@ -6,6 +6,7 @@ from functools import cache
 from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.reports.diff_report import report
 from tui_transform.engine.core.reports.queries import Diff
+from tui_transform.tui.model.findings import Caution, ink_of
 from tui_transform.tui.paint.lines import Line, fit, key_hints
 from tui_transform.tui.paint.view import Hint, TextView
 from tui_transform.tui.paint.wrapping import paragraph, wrap
@@ -37,7 +38,8 @@ def empty_state(text: str, width: int, ways_on: Sequence[tuple[str, str]] = ()) 
 
 def problem_lines(problem: Problem, width: int) -> list[Line]:
     place = [(" in ", "muted"), (str(problem.location), "underline")] if problem.location else []
-    heading = wrap([(str(problem.kind), "error bold"), *place], width - 1)
+    kind = "Warning" if isinstance(problem, Caution) else str(problem.kind)
+    heading = wrap([(kind, f"{ink_of(problem)} bold"), *place], width - 1)
     excerpt = (problem.excerpt or "").splitlines()
     return [
         *([(" ", ""), *row] for row in heading),

@@ -1,6 +1,7 @@
-"""The latest run: one row a node, failures first. Files that do not parse come before them."""
+"""The latest run: one row a node, failures first. Errors in the code come before them, warnings after."""
 
 import time
+from itertools import takewhile
 
 from tui_transform.engine.core.common_causes import merged_problems
 from tui_transform.engine.core.errors import Problem
@@ -9,6 +10,7 @@ from tui_transform.engine.core.text.phrases import count, first_line, seconds
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import is_test
+from tui_transform.tui.model.findings import MARK, Mistake, ink_of
 from tui_transform.tui.model.run_log import RunLog
 from tui_transform.tui.model.status import STATE_LOOK, State
 from tui_transform.tui.paint.lines import Line, bar, fit, key_hints, pad, shorten_name
@@ -41,15 +43,25 @@ class RunPane(ListView):
     def entries(self) -> list[Entry]:
         board = self._board
         run = self._board.outcomes.run
-        made_from = (run, run and run.version, board.loaded, board.load_problem, self.needle)
+        made_from: tuple[object, ...] = (
+            run,
+            run and run.version,
+            board.loaded,
+            board.load_problem,
+            self.needle,
+        )
+        made_from += (board.findings, board.edited)
         if made_from != self._made_from:
             problems = self._problems()
+            warnings = board.findings.warnings
             # After a new run or one more error, `n` starts from the top.
-            fresh = self._made_from[:1] != (run,) or len(problems) > self._problem_count
+            fresh = self._made_from[:1] != (run,) or len(problems) + len(warnings) > self._problem_count
             held = self._held = None if fresh else self._held
             self._made_from = made_from
-            self._problem_count = len(problems)
-            self._entries = [*problems, *(run.rows() if run else ())]
+            self._problem_count = len(problems) + len(warnings)
+            rows = run.rows() if run else []
+            failed = sum(1 for _ in takewhile(lambda id: board.outcomes.state(id) <= State.WARNED, rows))
+            self._entries = [*problems, *rows[:failed], *warnings, *rows[failed:]]
             if needle := self.needle.lower():
                 self._entries = [entry for entry in self._entries if needle in self._label(entry).lower()]
             self.cursor = self._entries.index(held) if held and held in self._entries else 0
@@ -61,7 +73,8 @@ class RunPane(ListView):
         unparsed = [*filter(None, [board.load_problem]), *merged_problems(board.catalog.manifest.problems)]
         known = {(problem.location, problem.message) for problem in unparsed}
         ended_with = run.finished.problems if run and run.finished else []
-        return unparsed + [p for p in ended_with if (p.location, p.message) not in known]
+        unreported = [p for p in board.findings.errors if not board.problem(p.unique_id or "")]
+        return unparsed + [p for p in ended_with if (p.location, p.message) not in known] + unreported
 
     @property
     def entry(self) -> Entry | None:
@@ -149,19 +162,21 @@ class RunPane(ListView):
         state = self._board.outcomes.state
         failures = sum(isinstance(e, Problem) or state(e) <= State.WARNED for e in self.entries)
         if not failures:
-            raise Unavailable("Nothing failed in the last run.")
+            raise Unavailable("Nothing failed in the last run, and no problem is known.")
         on_one = self._held is not None and self.cursor < failures
         target = self.cursor + step if on_one else min(step, 0)
         self.move(target % failures - self.cursor)
 
 
 def _problem_label(problem: Problem) -> str:
-    return problem.location.path.rpartition("/")[2] if problem.location else str(problem.kind)
+    return str(problem.location).rpartition("/")[2] if problem.location else str(problem.kind)
 
 
 def _problem_row(problem: Problem, width: int) -> Line:
     label = f" {_problem_label(problem)}  "
-    return fit([(" ✗", "error"), (label, ""), (first_line(problem.message), "error")], width)
+    ink = ink_of(problem)
+    symbol = f" {MARK}" if isinstance(problem, Mistake) else " ✗"
+    return fit([(symbol, ink), (label, ""), (first_line(problem.message), ink)], width)
 
 
 def node_row(run: RunLog, unique_id: str, width: int) -> Line:

@@ -4,12 +4,15 @@ import re
 from itertools import islice
 from posixpath import splitext
 
+from msgspec.structs import replace
+
 from tui_transform.engine.core.errors import Location, Problem
 from tui_transform.engine.core.nodes import Resource
 from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
+from tui_transform.tui.model.findings import ink_of
 from tui_transform.tui.model.outline import label_of
 from tui_transform.tui.paint.lines import Line, cells, fit, pad, tint_range
 from tui_transform.tui.paint.syntax import code
@@ -55,19 +58,30 @@ class SourcePane(CodeView):
     def lines(self) -> list[Line]:
         if self.path is None:
             return self._folder_contents()
-        problem = self._problem()
-        line = problem.location.line if problem and problem.location else None
-        self.faulty_line = line - 1 if line else None
+        problems = self._problems()
+        self.faulty_lines = {_line_of(problem): ink_of(problem) for problem in reversed(problems)}
+        problem = self._explained(problems)
         if problem is None or problem is self.explained_elsewhere:
             return self.rows(self.height)
-        brief = Problem(kind=problem.kind, message=problem.message, hint=problem.hint)
-        banner = [[("─" * self.width, "error")], *problem_lines(brief, self.width)][: self.height // 2]
+        brief = replace(problem, excerpt=None, trail=[], location=None)
+        where = f"line {_line_of(problem) + 1}" if _line_of(problem) >= 0 else ""
+        rule = [(f"── {where} ".ljust(self.width, "─") if where else "─" * self.width, ink_of(problem))]
+        banner = [rule, *problem_lines(brief, self.width)][: self.height // 2]
         rows = self.rows(self.height - len(banner))
         return rows + [[]] * (self.height - len(banner) - len(rows)) + banner
 
-    def _problem(self) -> Problem | None:
-        problems = self._board.problem(self._board.current), self._board.load_problem
-        return next((p for p in problems if p and p.location and p.location.path == self.path), None)
+    def _problems(self) -> list[Problem]:
+        board = self._board
+        failures = filter(None, (board.problem(board.current), board.load_problem))
+        here = [problem for problem in failures if problem.location and problem.location.path == self.path]
+        return here + board.findings.in_file(self.path)
+
+    def _explained(self, problems: list[Problem]) -> Problem | None:
+        """That of the cursor's line, or else the first, unless it is about another entry of a YAML file."""
+        board = self._board
+        on_line = (problem for problem in problems if _line_of(problem) == self.cursor)
+        own = (board.problem(board.current), board.load_problem, board.findings.worst(board.current))
+        return next(on_line, None) or next((problem for problem in problems if problem in own), None)
 
     def _folder_contents(self) -> list[Line]:
         board = self._board
@@ -96,6 +110,12 @@ class SourcePane(CodeView):
         return next((call for call in calls if call.start() >= self.column), None)
 
     def decorate(self, index: int, line: Line) -> Line:
+        for problem in self._board.findings.in_file(self.path) if index in self.faulty_lines else ():
+            place = problem.location
+            if place and place.column and place.end_column and place.line == place.end_line == index + 1:
+                text = "".join(self.text.split("\n")[index : index + 1])
+                ends = (len(text[: column - 1].expandtabs(4)) for column in (place.column, place.end_column))
+                line = tint_range(line, next(ends), next(ends), f"{ink_of(problem)} underline")
         call = self.call() if self.focused and index == self.cursor else None
         return tint_range(line, *call.span(), "underline bold") if call else line
 
@@ -111,3 +131,8 @@ class SourcePane(CodeView):
             raise Unavailable("This file calls no ref, source or macro.")
         further = [place for place in places[::step] if (place > here if step > 0 else place < here)]
         self.cursor, self.column = (further or places[::step])[0]
+
+
+def _line_of(problem: Problem) -> int:
+    """Counted from 0, like the cursor."""
+    return (problem.location.line or 0 if problem.location else 0) - 1

@@ -12,6 +12,7 @@ from tui_transform.tui.paint.lines import Line, cells, shorten_name, spread, wid
 from tui_transform.tui.paint.view import Hint, ListView, clamp
 
 _SMALL_PROJECT = 40  # models
+_MOST_WARNED_FILES = 3  # `n` visits the others
 _BUILT = ("model", "seed", "snapshot", "function")
 _MARK_INKS = {"M": "warning", "A": "success", "D": "error"}
 
@@ -38,7 +39,7 @@ class TreePane(ListView):
         if self.needle:
             return ["back", "open", "mark", "build"]
         if not self._rows:
-            return ["add a model", "quit"]
+            return ["add", "quit"]
         return ["build", "widen", "select", "preview", "edit"]
 
     def keep_up(self, has_focus: bool) -> None:
@@ -48,13 +49,20 @@ class TreePane(ListView):
 
     def _follow_catalog(self) -> None:
         catalog = self._board.catalog
-        if (contents := (catalog.outline, catalog.broken_files)) != self._contents:
+        if (contents := (catalog.outline, self._files())) != self._contents:
             first_sight = self._contents is None
             self._contents = contents
             if first_sight:
                 self._open_at_first()
             else:
                 self._rebuild()
+
+    def _files(self) -> list[str]:
+        """Those with a problem that belongs to no node."""
+        warned = self._board.findings.files[:_MOST_WARNED_FILES]
+        return list(
+            dict.fromkeys([*self._board.catalog.broken_files, *filter(self._board.catalog.has, warned)])
+        )
 
     def _follow_current(self, has_focus: bool) -> None:
         """While another pane is on a test, the tree stays on its model, so that `b` builds the fix."""
@@ -98,7 +106,7 @@ class TreePane(ListView):
 
     def _rebuild(self) -> None:
         catalog = self._board.catalog
-        self._rows = [Row(id, 0, catalog.label(id)) for id in catalog.broken_files]
+        self._rows = [Row(id, 0, catalog.label(id)) for id in self._files()]
         for id, name in catalog.outline.sections():
             if self.needle and not any(map(self._matches, catalog.outline.members[id.split("/")[1]])):
                 continue
@@ -141,11 +149,13 @@ class TreePane(ListView):
             symbol = ("▾" if opened else "▸", "muted")
             ink = "" if depth else "bold"
             marks = [board.symbol(id)] if not opened and board.state(id) is not State.IDLE else []
+            marks = ([] if opened else board.findings.mark(id)) + marks
             size = "" if opened else f" {board.catalog.outline.size(id):,}"
         else:
             symbol = board.symbol(id)
             ink = "selected" if board.is_highlighted(id) else ""
             marks = [("●", "selected")] * (id in board.selection.marks) + self._git_mark(id)
+            marks = board.findings.mark(id) + marks
         indent = " " * depth * (2 if self.width >= 34 else 1)
         room = self.width - len(indent) - 2 - (width_of(marks) + 1 if marks else 0)
         label = [(shorten_name(name, room), ink), (size if cells(name + size) <= room else "", "faint")]

@@ -1,21 +1,29 @@
 """The screen's own copy of the project, for browsing and for compiling without the warehouse."""
 
+import re
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from msgspec.structs import asdict, replace
+
 from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.edits import FileEdit
+from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.files.text import read_source
-from tui_transform.engine.core.nodes import Node
+from tui_transform.engine.core.nodes import Model, Node, Seed, Snapshot, Source
+from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.reports.queries import CompiledSql
+from tui_transform.engine.core.reports.renames import RenamePlan, Usage
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.facts import Facts
+from tui_transform.tui.model.findings import Caution, Mistake
 from tui_transform.tui.model.lineage import Neighbourhood, column_path
 from tui_transform.tui.model.staleness import Staleness
+from tui_transform.tui.services.check_queue import Checked, CheckQueue
 
 _SEED_BYTES = 64 * 1024
 
@@ -29,6 +37,8 @@ class ProjectReader:
         self._lock = threading.Lock()
         self._catalog: Catalog | None = None
         self._comparing = Cancellation()
+        self._explained: dict[Finding, Problem] = {}
+        self.checks = CheckQueue(self._check)
 
     def load(self, changed: Collection[Path] | None = None) -> Catalog:
         self._comparing.cancel()  # it would slow this down, and be out of date
@@ -39,6 +49,7 @@ class ProjectReader:
                 catalog.take_settings(loaded)
             else:
                 catalog = self._catalog = Catalog(loaded, catalog)
+                self._explained = {}
             return catalog
 
     def compile(self, unique_id: str) -> CompiledSql | None:
@@ -57,9 +68,78 @@ class ProjectReader:
                 return Facts()
             origins = self._workspace.config_origins(unique_id)
             try:
-                return Facts(unique_id, tuple(self._workspace.columns(unique_id)), origins)
+                facts = Facts(unique_id, tuple(self._workspace.columns(unique_id)), origins)
+                known = self._workspace.known_columns(unique_id)
             except TransformError as error:
                 return Facts(unique_id, (), origins, error.message)
+            return facts.with_types({one.name: one.data_type for one in known.columns}, known.complete)
+
+    def _check(self, unique_ids: list[str]) -> Checked:
+        with self._lock:
+            workspace = self._workspace
+            ids = [id for id in unique_ids if id in self._nodes]
+            found = [finding for finding in workspace.check(ids).findings if finding.rule != "project"]
+            problems = list(map(self._explain, [*found, *self._parser_warnings()]))
+            tables = (id for id in ids if isinstance(self._nodes[id], Model | Seed | Snapshot | Source))
+            names = {id: tuple(one.name for one in workspace.known_columns(id).columns) for id in tables}
+            return Checked(problems, names)
+
+    def _parser_warnings(self) -> Iterator[Finding]:
+        """Those about the project's own files. Its errors are the catalog's."""
+        manifest = self._workspace.loaded.manifest
+        packages = tuple(filter(None, manifest.package_folders.values()))
+        for warning in manifest.warnings:
+            if (
+                warning.level == "warn"
+                and (place := warning.location)
+                and not place.path.startswith(packages)
+            ):
+                text = warning.text.removeprefix(f"{place}: ")
+                yield Finding(place, "warning", "project", text, warning.unique_id)
+
+    def _explain(self, finding: Finding) -> Problem:
+        if finding not in self._explained:
+            error = TransformError(finding.message, location=finding.location)
+            fields = asdict(replace(self._workspace.explain(error), unique_id=finding.unique_id))
+            self._explained[finding] = (Caution if finding.severity == "warning" else Mistake)(**fields)
+        return self._explained[finding]
+
+    def column_place(self, unique_id: str, column: str) -> Location | None:
+        """Where a node's SQL gives a column, or else where its file first names it."""
+        with self._lock:
+            if not (self._catalog and (start := self._catalog.location(unique_id))):
+                return None
+            if isinstance(self._nodes.get(unique_id), Model | Snapshot):
+                for use in self._workspace.column_map(unique_id).spelled_at.get(column.lower(), ()):
+                    return use.location
+            lines = text_to_show(self._catalog.project, start.path).split("\n")
+        names_it = re.compile(rf"(?<!\w){re.escape(column)}(?!\w)", re.IGNORECASE).search
+        numbers = (n for n, line in enumerate(lines, 1) if n >= (start.line or 1) and names_it(line))
+        return Location(start.path, next(numbers, start.line))
+
+    def usages(self, unique_id: str, column: str) -> list[Usage]:
+        """Of the node or macro itself, if there is no `column`."""
+        with self._lock:
+            return (
+                self._workspace.column_usages(unique_id, column)
+                if column
+                else self._workspace.usages(unique_id)
+            )
+
+    def plan_rename(self, unique_id: str, column: str, new: str) -> tuple[RenamePlan, list[str]]:
+        """With its edits as a diff."""
+        with self._lock:
+            workspace = self._workspace
+            plan = (
+                workspace.rename_column(unique_id, column, new)
+                if column
+                else workspace.rename_model(unique_id, new)
+            )
+            return plan, workspace.shown_edits(plan.files)
+
+    def apply_edits(self, files: Sequence[FileEdit]) -> None:
+        with self._lock:  # so that no reading sees only some of them
+            self._workspace.apply_edits(files)
 
     def column_path(self, unique_id: str, column: str) -> Neighbourhood:
         with self._lock:

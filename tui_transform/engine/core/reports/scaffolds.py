@@ -61,7 +61,7 @@ class Listed(Struct, frozen=True):
     name: str
     kind: str  # "schema", "table", "view" and so on; for a column, its type
     sql: str = ""  # a table's name in a query
-    unique_id: str | None = None  # the node that reads or builds it
+    owner: str | None = None  # the id of the node that reads or builds it
 
 
 class Listing(Struct, tag=True, tag_field="answer"):

@@ -83,6 +83,7 @@ class PostgresDialect(Dialect):
     syntax = SYNTAX
     relation_class = PostgresRelation
     longest_name = LONGEST_NAME
+    system_schemas = "information_schema|pg_.*"
     has_indexes = True
     text_literal = staticmethod(text_literal)
 

@@ -1,0 +1,70 @@
+"""Writing planned edits to the project's files, and going on from the project as it then is."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from tui_transform.engine.core.edits import FileEdit
+from tui_transform.engine.core.errors import Location
+from tui_transform.engine.core.reports.queries import Answer
+from tui_transform.engine.core.reports.scaffolds import AddTest, AddYaml, Scaffold, ScaffoldQuery
+from tui_transform.engine.core.text.phrases import count
+from tui_transform.tui.actions import queries
+from tui_transform.tui.actions.cursor import jump
+from tui_transform.tui.actions.project import reload
+from tui_transform.tui.errors import Unavailable
+from tui_transform.tui.workbench import Workbench
+
+
+def write(bench: Workbench, files: Sequence[FileEdit], then: Callable[[], None]) -> None:
+    root = bench.board.catalog.project.root
+
+    def when_read() -> None:
+        if bench.background.is_busy("load"):  # the watcher has seen the same files
+            bench.hold_keys("load", then=when_read)
+        else:
+            then()
+
+    def written(_: None) -> None:
+        reload(bench, {root / path for file in files for path in (file.path, file.final_path)})
+        when_read()
+
+    bench.background.start("write", partial(bench.reader.apply_edits, files), written, bench.show_error)
+    bench.hold_keys("write")
+
+
+def scaffold(bench: Workbench, query: ScaffoldQuery) -> None:
+    """Keys work while the warehouse is asked. Whoever has moved on meanwhile is not taken to the result."""
+    board = bench.board
+    started_at = board.current
+
+    def show(made: Scaffold) -> None:
+        if board.current == started_at and not bench.dialog and not isinstance(query, AddTest):
+            place = _first_addition(made.files[0]) if isinstance(query, AddYaml) else None
+            jump(bench, made.unique_ids[-1], place, "source" if place else "tree")
+            bench.layout.show("source")
+        board.say(_summary(query, made), "success")
+
+    def planned(made: Answer) -> None:
+        assert isinstance(made, Scaffold)
+        if not made.files:
+            raise Unavailable(
+                made.notes[0] if len(made.notes) == 1 else "The project has all of that already."
+            )
+        write(bench, made.files, partial(show, made))
+
+    queries.ask(bench, query, planned, bench.show_error)
+    board.say("Asking the warehouse… x cancels.", "muted")
+
+
+def _first_addition(file: FileEdit) -> Location:
+    edit = file.edits[0]
+    blank_lines = len(edit.text) - len(edit.text.lstrip("\n"))
+    return Location(file.path, (file.location(edit).line or 1) + blank_lines)
+
+
+def _summary(query: ScaffoldQuery, made: Scaffold) -> str:
+    names = [file.path.rpartition("/")[2] for file in made.files]
+    files = " and ".join(names) if len(names) < 3 else count(len(names), "file")
+    if isinstance(query, AddTest):
+        return f"Added {query.test} on {query.column} to {files}. t runs it."
+    return f"Wrote {files}." + " e edits it." * isinstance(query, AddYaml)
