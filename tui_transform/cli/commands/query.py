@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui_transform.cli.options import project_flags, project_options
+from tui_transform.cli.options import defer_flags, deferral, project_flags, project_options
 from tui_transform.engine.core.text.terminal import printable
 
 if TYPE_CHECKING:
-    from tui_transform.engine.core.reports.queries import Rows
+    from tui_transform.engine.core.reports.queries import Cell, Column, Rows
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 def _names(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,6 +41,7 @@ _NAMES: dict[str, Any] = {"multiple": True, "metavar": "NAMES", "callback": _nam
 @click.option(
     "--output", "form", type=click.Choice(["text", "json"]), default="text", help="json: a line a row."
 )
+@defer_flags
 @project_flags
 def query(
     metrics: tuple[str, ...],
@@ -70,6 +75,7 @@ def query(
         explain=explain,
         limit=queries.MAX_ROWS,
         whole=True,
+        defer=deferral(flags),
     )
     if list_group_by:
         asked = queries.ListGroupBys(metrics)
@@ -89,15 +95,20 @@ def query(
 
 
 def _print_rows(answer: Rows, form: str) -> None:
-    import json
-
     from tui_transform.cli.console.tables import table
 
     names = [column.name for column in answer.columns]
     if form == "json":
         for row in answer.rows:
-            click.echo(json.dumps(dict(zip(names, row, strict=True))))
+            values = map(_as_json, answer.columns, row)
+            fields = (f"{json.dumps(name)}: {value}" for name, value in zip(names, values, strict=True))
+            click.echo(f"{{{', '.join(fields)}}}")
     else:
         click.echo(table(names, answer.rows))
     if answer.truncated:
         click.echo(f"These are the first {len(answer.rows):,} rows, which is the limit.", err=True)
+
+
+def _as_json(column: Column, cell: Cell) -> str:
+    """A number keeps all its digits, which it would not as a float."""
+    return cell if column.numeric and cell and _NUMBER.fullmatch(cell) else json.dumps(cell)

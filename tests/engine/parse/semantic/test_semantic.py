@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -80,3 +81,21 @@ def test_metrics_in_a_cycle_are_named(project):
     described(project, PROPERTIES.replace("numerator: amount", "numerator: growth"))
     text = project.run("compile", exit_code=2).text
     assert "cycle" in text and "models/marts/all.yml:" in text
+
+
+def test_the_semantic_manifest_is_what_metricflow_reads(project, manifest):
+    from metricflow_semantic_interfaces.implementations.semantic_manifest import PydanticSemanticManifest
+
+    written = project.artifact("semantic_manifest.json")
+    assert json.loads(PydanticSemanticManifest(**written).json()) == written
+    assert [len(written[key]) for key in ("semantic_models", "metrics", "saved_queries")] == [2, 9, 1]
+    (spine,) = written["project_configuration"]["time_spines"]
+    assert spine["primary_column"] == {"name": "date_day", "time_granularity": "day"}
+
+
+def test_a_time_spine_of_the_old_name_needs_no_yaml(project):
+    described(project).write({"models/metricflow_time_spine.sql": "select 1"}).run("parse")
+    (spine,) = project.artifact("semantic_manifest.json")["project_configuration"][
+        "time_spine_table_configurations"
+    ]
+    assert spine["location"] == '"db"."main"."metricflow_time_spine"'
