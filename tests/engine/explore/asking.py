@@ -13,3 +13,12 @@ def ask(project, kind, name, *, emit=ignore, cancellation=None, **fields):
         return answer(workspace, kind(subject, **fields), cancellation or Cancellation(), emit)
     finally:
         workspace.release()
+
+
+def answered(project, query):
+    """For a query that is about no one node."""
+    workspace = project.workspace()
+    try:
+        return answer(workspace, query, Cancellation(), ignore)
+    finally:
+        workspace.release()

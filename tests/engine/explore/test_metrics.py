@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.engine.explore.asking import ask
+from tests.engine.explore.asking import answered
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.reports.queries import ListGroupBys, QueryMetrics, Sort
 from tui_transform.engine.core.request import Deferral
@@ -76,7 +76,7 @@ def shop(project):
 
 
 def rows(project, *metrics, **fields):
-    found = ask(project, QueryMetrics(metrics=metrics, **fields)).rows
+    found = answered(project, QueryMetrics(metrics=metrics, **fields)).rows
     return [[cell and cell.partition(" 00:00")[0] for cell in row] for row in found]
 
 
@@ -103,7 +103,7 @@ def test_filters_order_limit_and_saved_queries(shop):
     ]
     assert rows(shop, saved_query="by_status") == [["open", "7"], ["paid", "15"]]
     assert rows(shop, saved_query="by_status", sort=Sort(1, descending=True))[0] == ["paid", "15"]
-    found = {by.name: by.kind for by in ask(shop, ListGroupBys(("revenue",))).items}
+    found = {by.name: by.kind for by in answered(shop, ListGroupBys(("revenue",))).items}
     assert {
         "metric_time__month": "time",
         "sale__status": "dimension",

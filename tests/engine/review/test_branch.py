@@ -4,7 +4,7 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.engine.explore.asking import ask
+from tests.engine.explore.asking import answered
 from tests.support import DEMO, NO_DOWNLOADS, TABLES, SampleProject
 from tests.tui.driver import edit, git
 from tui_transform.engine.core.errors import TransformError
@@ -50,7 +50,7 @@ def shop(project):
 
 
 def review(project, **fields):
-    return ask(project, ReviewBranch(**fields))
+    return answered(project, ReviewBranch(**fields))
 
 
 def outcomes(found):

@@ -46,12 +46,12 @@ def as_markdown(review: Review, with_values: bool = False) -> str:
     parts = [f"## {_span(review.branch)} against {_span(review.base)}: {headline(review)}"]
     parts += [f"> {note}" for note in review.notes]
     parts += [f"### {heading}\n\n{_block(body)}" for heading, body in _sections(review)]
-    room = MAX_MARKDOWN - sum(map(len, parts))
+    room = MAX_MARKDOWN - sum(len(part) + 2 for part in parts)
     for node in filter(_has_details, review.nodes):
         if with_values or node.diff:
             diff = node.diff and (node.diff if with_values else replace(node.diff, samples=[]))
             parts.append(f"#### Rows of {_span(node.label)}\n\n{_block(rows_of(replace(node, diff=diff)))}")
-            room -= len(parts[-1])
+            room -= len(parts[-1]) + 2
         if room < 0:
             parts[-1] = "The rest is left out, for length."
             break
