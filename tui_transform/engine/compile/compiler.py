@@ -14,7 +14,7 @@ from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.nodes import Analysis, DataTest, Function, Model, Templated
 from tui_transform.engine.parse.defaults import NODE
 from tui_transform.engine.sql.table_aliases import alias_edits
-from tui_transform.engine.templating.template import render_chunks
+from tui_transform.engine.templating.template import Text, render_chunks
 
 INLINE_NAME = "inline_query"
 
@@ -69,6 +69,19 @@ def _rendered(scope: NodeScope, start: Location) -> Compiled:
     if isinstance(node, Model) and node.language != "sql":
         return Compiled([scope.call("python_model_code", node.raw_code)], start)
     return Compiled(render_chunks(node.raw_code, scope, start), start)
+
+
+def rendered_parts(runtime: Runtime, unique_id: str | None, source: str) -> list[str | tuple[int, int]]:
+    """The output of a file's text in a node's scope: stretches of that text, and what its tags give."""
+    scope = NodeScope(
+        runtime, runtime.manifest.nodes[unique_id] if unique_id else inline_node(runtime, source)
+    )
+    return [
+        (chunk.offset, chunk.offset + len(chunk))
+        if isinstance(chunk, Text) and source.startswith(chunk, chunk.offset)
+        else str(chunk)
+        for chunk in render_chunks(source, scope, Location(scope.location.path, 1, 1))
+    ]
 
 
 def inline_node(runtime: Runtime, text: str) -> Analysis:

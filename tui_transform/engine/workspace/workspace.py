@@ -125,6 +125,14 @@ class Workspace(Masked):
         compiled = self._open.compile(unique_id)
         return CompiledSql(compiled.sql, compiled.source_lines())
 
+    def render(self, unique_id: str | None, source: str) -> list[str | tuple[int, int]]:
+        """Code in a node's place, or else as a query. It may read the warehouse. Its own text is given by
+        start and end, so that masking moves none of it."""
+        from tui_transform.engine.compile.compiler import rendered_parts
+
+        with self._open.session() as runtime:
+            return rendered_parts(runtime, unique_id, source)
+
     def config_origins(self, unique_id: str) -> dict[str, Location | None]:
         """The file that set each of a node's config values; None for a default."""
         return self._open.config_origins(unique_id)

@@ -1,0 +1,1 @@
+"""The templater through which sqlfluff reads a project."""
