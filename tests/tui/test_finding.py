@@ -69,3 +69,12 @@ async def test_a_model_is_renamed_once_its_edits_are_agreed_to(shop):
         assert screen.current == "orders_v" and "Renamed in 3 files" in screen.footer
         await screen.run("B")
         assert set(screen.ran.values()) == {"done"}
+
+
+async def test_a_model_with_stored_rows_can_keep_its_table(project):
+    project.write({"models/log.sql": "{{ config(materialized='incremental') }}\nselect 1 as id\n"})
+    async with opened(project, NARROW) as screen:
+        await screen.type(":rename this\ns\n")
+        assert "log would start empty" in screen.pane("dialog")
+        await screen.type("ky")
+        assert screen.current == "logs" and "alias='log'" in screen.pane("code")

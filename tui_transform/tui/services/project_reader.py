@@ -15,7 +15,7 @@ from tui_transform.engine.core.nodes import Model, Node, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.reports.queries import CompiledSql
-from tui_transform.engine.core.reports.renames import RenamePlan, Usage
+from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
@@ -126,16 +126,16 @@ class ProjectReader:
                 else self._workspace.usages(unique_id)
             )
 
-    def plan_rename(self, unique_id: str, column: str, new: str) -> tuple[RenamePlan, list[str]]:
+    def plan_rename(
+        self, unique_id: str, column: str, new: str, stored_rows: StoredRows
+    ) -> tuple[RenamePlan, list[str]]:
         """With its edits as a diff."""
         with self._lock:
-            workspace = self._workspace
-            plan = (
-                workspace.rename_column(unique_id, column, new)
-                if column
-                else workspace.rename_model(unique_id, new)
-            )
-            return plan, workspace.shown_edits(plan.files)
+            if column:
+                plan = self._workspace.rename_column(unique_id, column, new, stored_rows)
+            else:
+                plan = self._workspace.rename_model(unique_id, new, stored_rows)
+            return plan, self._workspace.shown_edits(plan.files)
 
     def apply_edits(self, files: Sequence[FileEdit]) -> None:
         with self._lock:  # so that no reading sees only some of them
