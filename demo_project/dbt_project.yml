@@ -15,6 +15,7 @@ on-run-start:
 
 models:
   tea_shop:
+    +group: platform
     staging:
       +schema: staging
       +materialized: view
@@ -26,17 +27,38 @@ models:
       finance:
         +schema: finance
         +tags: [finance]
+        +group: finance
       marketing:
         +schema: marketing
         +tags: [marketing]
+        +group: growth
       website:
         +schema: website
         +tags: [website]
+        +group: growth
+
+sources:
+  tea_shop:
+    +meta: {owner: Data platform}
 
 seeds:
   tea_shop:
     +schema: reference
+    +group: platform
 
 snapshots:
   tea_shop:
     +schema: history
+    +group: platform
+
+semantic-models:
+  tea_shop:
+    +group: finance
+
+metrics:
+  tea_shop:
+    +group: finance
+
+saved-queries:
+  tea_shop:
+    +group: finance

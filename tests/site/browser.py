@@ -26,6 +26,7 @@ _FLAGS = [
 _ON_PIPES = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh"]
 _TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _KEY_CODES = {"Enter": 13, "Escape": 27, "ArrowUp": 38, "ArrowDown": 40}
+_KEY_CODES |= {"Tab": 9, "PageDown": 34, "ArrowLeft": 37}
 
 
 class Browser:
@@ -87,7 +88,27 @@ class Browser:
         return reply["result"].get("value")
 
     def settle(self):
-        self.evaluate(_TWO_FRAMES)
+        """A graph is measured in one frame and drawn in the next, and again if its list then appears."""
+        self.evaluate(f"{_TWO_FRAMES}.then(() => {_TWO_FRAMES})")
+
+    def go_back(self):
+        self.evaluate("new Promise(done => { onhashchange = () => done(); history.back() })")
+        self.settle()
+
+    def wait_until(self, condition):
+        """For what the browser animates."""
+        self.evaluate(
+            f"""new Promise((done, fail) => {{
+                const look = () => ({condition}) ? done() : requestAnimationFrame(look);
+                look();
+                setTimeout(fail, 20000);
+            }})"""
+        )
+
+    def touch(self, kind, *fingers):
+        points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(fingers)]
+        self.call("Input.dispatchTouchEvent", type=f"touch{kind}", touchPoints=points)
+        self.settle()
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({selector!r})].map(one => one.textContent)")

@@ -1,14 +1,24 @@
-"""Tests, said in plain words."""
+"""Tests, said in plain words: what each asks, how much it lets pass, and what it last found."""
 
 import re
+from collections.abc import Iterator
+from datetime import datetime
 
 from msgspec import Struct
 
+from tui_transform.engine.core.events import NodeResult
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import DataTest, Json, UnitTest
 from tui_transform.engine.core.plain import listed
 
 _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
+_ANY_FAILURE = ("!=0", "<>0", ">0", ">=1")
+
+
+class LastResult(Struct, gc=False):
+    status: str
+    at: datetime
+    failures: int | None
 
 
 class Check(Struct, omit_defaults=True, gc=False):
@@ -17,13 +27,20 @@ class Check(Struct, omit_defaults=True, gc=False):
     meaning: str
     column: str | None = None
     description: str = ""
-    warns: bool = False  # a failure does not stop a build
+    allowances: list[str] = []  # the ways in which it lets bad rows through
+    last: LastResult | None = None
     code: str = ""
 
 
-def check_of(manifest: Manifest, test: DataTest | UnitTest) -> Check:
+def last_result(started_at: datetime, result: NodeResult) -> LastResult:
+    at = result.timing[-1].completed_at if result.timing else started_at
+    return LastResult(result.status.value, at, result.failures)
+
+
+def check_of(manifest: Manifest, test: DataTest | UnitTest, last: LastResult | None) -> Check:
     if isinstance(test, UnitTest):
-        return Check(test.name, "unit", f"Unit test: {_words(test.name)}", None, test.description)
+        meaning = f"Unit test: {_words(test.name)}"
+        return Check(test.name, "unit", meaning, description=test.description, last=last)
     metadata = test.test_metadata
     meaning = _meaning(metadata.name, metadata.kwargs) if metadata else _words(test.name).capitalize()
     if condition := test.config.get("where"):
@@ -34,22 +51,42 @@ def check_of(manifest: Manifest, test: DataTest | UnitTest) -> Check:
         meaning=meaning,
         column=manifest.unquoted(str(test.column_name)) if test.column_name else None,
         description=test.description,
-        warns=str(test.config.get("severity")).lower() == "warn",
+        allowances=list(_allowances(test.config)),
+        last=last,
         code=test.compiled_code or ("" if metadata else test.raw_code),
     )
+
+
+def _allowances(config: Json) -> Iterator[str]:
+    only_warns = str(config.get("severity")).lower() == "warn"
+    measure = "failures" if config.get("fail_calc") in (None, "count(*)") else config["fail_calc"]
+    if only_warns:
+        yield "warning only"
+    elif _is_threshold(config.get("error_if")):
+        yield f"fails only if {measure} {config['error_if']}"
+    elif measure != "failures":
+        yield f"fails only if {measure} is not 0"
+    if _is_threshold(config.get("warn_if")):
+        yield f"warns if {measure} {config['warn_if']}"
+    if config.get("limit") is not None:
+        yield f"counts at most {config['limit']}"
+
+
+def _is_threshold(condition: object) -> bool:
+    return condition is not None and str(condition).replace(" ", "") not in _ANY_FAILURE
 
 
 def _meaning(kind: str, arguments: Json) -> str:
     match kind:
         case "unique":
-            return "No value appears twice"
+            return "No value should appear twice"
         case "not_null":
-            return "Is never empty"
+            return "Should never be null"
         case "accepted_values":
-            return f"Is one of {', '.join(map(str, listed(arguments.get('values'))))}"
+            return f"Should be one of {', '.join(map(str, listed(arguments.get('values'))))}"
         case "relationships":
             parent = ".".join(_QUOTED.findall(str(arguments.get("to")))) or arguments.get("to")
-            return f"Every value is in {parent}.{arguments.get('field')}"
+            return f"Every value should be in {parent}.{arguments.get('field')}"
     given = [
         f"{_words(name)}: {', '.join(map(str, listed(value)))}"
         for name, value in arguments.items()

@@ -1,7 +1,7 @@
 """What the page shows, as the data that its script reads."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -17,12 +17,14 @@ from tui_transform.engine.core.nodes import (
     Node,
     Operation,
     Resource,
+    SemanticModel,
     Source,
     UnitTest,
     argument_type,
 )
 from tui_transform.engine.core.reports.catalog import CatalogTable
-from tui_transform.site.checks import Check, check_of
+from tui_transform.site.checks import Check, LastResult, check_of
+from tui_transform.site.definitions import definition_of, measure_text
 from tui_transform.site.facts import facts_of
 
 
@@ -31,6 +33,7 @@ class ColumnEntry(Struct, omit_defaults=True, gc=False):
     type: str | None = None
     description: str = ""
     notes: list[str] = []
+    tags: list[str] = []
     missing: bool = False  # documented, but not in the built relation
     inherited: bool = False  # the description is that of the column that this one copies
 
@@ -43,6 +46,11 @@ class Entry(Struct, omit_defaults=True, gc=False):
     name: str
     folders: list[str] = []
     description: str = ""
+    source: str | None = None  # the name of the source that a table belongs to
+    source_description: str = ""
+    absent: bool = False  # the warehouse was asked for it, and has none
+    last: LastResult | None = None  # of building it
+    definition: list[tuple[str, str]] = []
     form: str | None = None  # a model's materialization, or the type of an exposure or metric
     schema: str | None = None
     hidden: bool = False
@@ -57,16 +65,23 @@ class Entry(Struct, omit_defaults=True, gc=False):
     compiled: str = ""
 
 
-def entries(manifest: Manifest, catalog: Mapping[str, CatalogTable]) -> list[Entry]:
+def entries(
+    manifest: Manifest,
+    catalog: Mapping[str, CatalogTable],
+    looked_for: Container[str],
+    results: Mapping[str, LastResult],
+) -> list[Entry]:
     nodes = [
         node for node in manifest.nodes.values() if not isinstance(node, DataTest | UnitTest | Operation)
     ]
     positions = {node.unique_id: position for position, node in enumerate(nodes)}
-    tests = _tests_by_node(manifest)
+    tests = _tests_by_node(manifest, results)
     made = []
     for node in nodes:
         entry = _entry(manifest, node, catalog.get(node.unique_id))
         entry.parents = [positions[parent] for parent in node.parents if parent in positions]
+        entry.absent = node.has_table and node.unique_id in looked_for and node.unique_id not in catalog
+        entry.last = results.get(node.unique_id)
         entry.tests = tests.get(node.unique_id, [])
         made.append(entry)
     # A package's helpers would swamp the search, unless its authors wrote about them.
@@ -77,6 +92,7 @@ def entries(manifest: Manifest, catalog: Mapping[str, CatalogTable]) -> list[Ent
 def descriptions(made: list[Entry]) -> Iterator[str]:
     for entry in made:
         yield entry.description
+        yield entry.source_description
         yield from (column.description for column in entry.columns)
         yield from (test.description for test in entry.tests)
 
@@ -94,6 +110,7 @@ def _entry(manifest: Manifest, node: Node, table: CatalogTable | None) -> Entry:
         color=docs.get("node_color"),
         tags=getattr(node, "tags", []),
         facts=facts_of(manifest, node, table),
+        definition=definition_of(manifest, node),
         language=getattr(node, "language", "sql"),
         code=getattr(node, "raw_code", ""),
         compiled=getattr(node, "compiled_code", None) or "",
@@ -103,7 +120,21 @@ def _entry(manifest: Manifest, node: Node, table: CatalogTable | None) -> Entry:
         entry.schema = ".".join(filter(None, (node.database, node.schema))) if node.relation_name else None
     if isinstance(node, Function):
         entry.columns = _arguments(node)
+    elif isinstance(node, SemanticModel):
+        entry.columns = list(_elements(node))
+    elif isinstance(node, Source):
+        entry.source = node.source_name
+        entry.source_description = node.source_description
     return entry
+
+
+def _elements(model: SemanticModel) -> Iterator[ColumnEntry]:
+    for kind, elements in (("entity", model.entities), ("dimension", model.dimensions)):
+        for one in elements:
+            notes = [f"is {one['expr']}"] if one["expr"] else []
+            yield ColumnEntry(one["name"], f"{one['type']} {kind}", one["description"] or "", notes)
+    for one in model.measures:
+        yield ColumnEntry(one["name"], "measure", one["description"] or "", [measure_text(one)])
 
 
 def _macro_entry(manifest: Manifest, macro: Macro) -> Entry:
@@ -143,26 +174,27 @@ def _columns(
     unmatched = {manifest.unquoted(name).lower(): column for name, column in documented.items()}
     for built in sorted(table.columns.values(), key=lambda column: column.index) if table else ():
         if own := unmatched.pop(built.name.lower(), None):
-            yield ColumnEntry(built.name, built.type, own.description or built.comment or "", _notes(own))
+            description = own.description or built.comment or ""
+            yield ColumnEntry(built.name, built.type, description, _notes(own), own.tags)
         else:
             yield ColumnEntry(built.name, built.type, built.comment or "")
     for own in unmatched.values():
         missing = table is not None and "." not in own.name  # a dot names a field of a struct
-        yield ColumnEntry(own.name, own.data_type, own.description, _notes(own), missing)
+        yield ColumnEntry(own.name, own.data_type, own.description, _notes(own), own.tags, missing)
 
 
 def _notes(column: ColumnInfo) -> list[str]:
-    if not (column.tags or column.constraints or column.meta):
+    if not (column.constraints or column.meta):
         return []
     constraints = (str(constraint["type"]).replace("_", " ") for constraint in column.constraints)
-    return [*constraints, *column.tags, *(f"{key}: {value}" for key, value in column.meta.items())]
+    return [*constraints, *(f"{key}: {value}" for key, value in column.meta.items())]
 
 
-def _tests_by_node(manifest: Manifest) -> dict[str, list[Check]]:
+def _tests_by_node(manifest: Manifest, results: Mapping[str, LastResult]) -> dict[str, list[Check]]:
     tests = defaultdict(list)
     for test in manifest.nodes.values():
         if isinstance(test, DataTest | UnitTest):
-            entry = check_of(manifest, test)
+            entry = check_of(manifest, test, results.get(test.unique_id))
             for unique_id in tested_nodes(test):
                 tests[unique_id].append(entry)
     return tests

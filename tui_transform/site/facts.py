@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tui_transform.engine.core.manifest import Manifest
-from tui_transform.engine.core.nodes import Exposure, Function, Metric, Model, Node, SemanticModel, Source
+from tui_transform.engine.core.nodes import Exposure, Function, Model, Node, Source
 from tui_transform.engine.core.plain import listed
 from tui_transform.engine.core.reports.catalog import CatalogTable
 
@@ -11,11 +11,14 @@ Facts = Iterator[tuple[str, object]]
 
 
 def facts_of(manifest: Manifest, node: Node, table: CatalogTable | None) -> list[tuple[str, str]]:
-    meta = getattr(node, "meta", None) or node.config.get("meta") or {}
+    meta = getattr(node, "source_meta", {}) | (getattr(node, "meta", None) or node.config.get("meta") or {})
+    owners = [meta.pop(key) for key in list(meta) if str(key).lower() in ("owner", "owners")]
     statistics = table.stats.values() if table else ()
     facts = [
         ("In the warehouse", manifest.plain_relation_name(node)),
-        *_ownership(manifest, node, table),
+        ("Name in the project", node.name if getattr(node, "label_text", None) else None),
+        *_ownership(manifest, node, owners),
+        ("Owned by role", table and table.metadata.owner),
         *_particulars(node),
         *((stat["label"], stat["value"]) for stat in statistics if stat["include"]),
         *((str(key).replace("_", " ").capitalize(), value) for key, value in meta.items()),
@@ -24,15 +27,15 @@ def facts_of(manifest: Manifest, node: Node, table: CatalogTable | None) -> list
     return [(name, _text(value)) for name, value in facts if value not in (None, "", [])]
 
 
-def _ownership(manifest: Manifest, node: Node, table: CatalogTable | None) -> Facts:
+def _ownership(manifest: Manifest, node: Node, owners: list[object]) -> Facts:
+    """`owners` are from `meta`, where projects without groups keep them."""
     owner = getattr(node, "owner", None)
     if name := getattr(node, "group", None):
         yield "Group", name
         owner = next((group.owner for group in manifest.groups.values() if group.name == name), None)
     if owner:
-        yield "Owner", [*listed(owner.get("name")), *listed(owner.get("email"))]
-    elif table:
-        yield "Owned by role", table.metadata.owner
+        owners = [*owners, *listed(owner.get("name")), *listed(owner.get("email"))]
+    yield "Owner", list(filter(None, owners)) or "no owner"
 
 
 def _particulars(node: Node) -> Facts:
@@ -42,7 +45,6 @@ def _particulars(node: Node) -> Facts:
         yield "Latest version", node.latest_version
         yield "Retires on", node.deprecation_date and str(node.deprecation_date)[:10]
     elif isinstance(node, Source):
-        yield "Source", node.source_description.strip().partition("\n\n")[0]
         yield "Loaded by", node.loader
         for level, label in (("warn_after", "Late after"), ("error_after", "Stale after")):
             if (limit := (node.freshness or {}).get(level)) and limit.get("count") is not None:
@@ -55,12 +57,6 @@ def _particulars(node: Node) -> Facts:
     elif isinstance(node, Exposure):
         yield "Link", node.url
         yield "Maturity", node.maturity
-    elif isinstance(node, Metric):
-        yield "Measure", (node.type_params.get("measure") or {}).get("name")
-        yield "Expression", node.type_params.get("expr")
-    elif isinstance(node, SemanticModel):
-        for part in ("entities", "dimensions", "measures"):
-            yield part.capitalize(), [item.get("name") for item in getattr(node, part)]
 
 
 def _text(value: object) -> str:

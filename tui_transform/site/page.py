@@ -9,11 +9,17 @@ from pathlib import Path
 from string import Template
 
 import msgspec
+from msgspec.structs import replace
 
+from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.files.text import write_atomically
+from tui_transform.engine.core.nodes import Buildable, DataTest, Node, UnitTest
 from tui_transform.engine.core.reports.project_info import ProjectInfo
+from tui_transform.engine.core.request import RunRequest
+from tui_transform.engine.workspace.runs import Runs
 from tui_transform.engine.workspace.workspace import Workspace
+from tui_transform.site.checks import last_result
 from tui_transform.site.content import Entry, descriptions, entries
 from tui_transform.site.images import copy_assets, embedded_images
 from tui_transform.site.prose import image_sources, trees
@@ -23,17 +29,17 @@ MAX_TRACED_MODELS = 500  # tracing columns takes up to 4 ms a model
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("frame", "page")
 _SCRIPTS = (
-    *("dom", "project", "code", "prose", "layout", "graph"),
-    *("lineage_page", "node_page", "home_page", "contents", "search", "app"),
+    *("dom", "project", "code", "prose", "layout", "folding", "camera", "graph"),
+    *("lineage_page", "tests", "node_page", "home_page", "contents", "search", "app"),
 )
 
 
-def write_site(workspace: Workspace, static: bool = False) -> Path:
-    """After a `generate` run, whose catalog.json it reads. `static` adds a copy under dbt's other name."""
+def write_site(workspace: Workspace, request: RunRequest, static: bool = False) -> Path:
+    """After the `generate` run, whose catalog.json it reads. `static` adds a copy under dbt's other name."""
     project = workspace.loaded.info
     folder = project.target_path
     try:
-        page = _page(project.name, _content(workspace, project))
+        page = _page(project.name, _content(workspace, project, request))
         for name in ("index.html", "static_index.html")[: 1 + static]:
             write_atomically(folder / name, page)
         copy_assets(project)
@@ -44,9 +50,14 @@ def write_site(workspace: Workspace, static: bool = False) -> Path:
     return folder / "index.html"
 
 
-def _content(workspace: Workspace, project: ProjectInfo) -> bytes:
-    manifest = workspace.loaded.manifest
-    nodes = entries(manifest, workspace.catalog())
+def _content(workspace: Workspace, project: ProjectInfo, request: RunRequest) -> bytes:
+    loaded = workspace.loaded
+    manifest = loaded.manifest
+    looked_for = () if request.empty_catalog else loaded.select(replace(request, command=Command.LIST))
+    built = [key for key, node in manifest.nodes.items() if _has_results(node)]
+    recorded = Runs(project.root).last_results(built, project.target_name)
+    results = {key: last_result(run.started_at, result) for key, (run, result) in recorded.items()}
+    nodes = entries(manifest, workspace.catalog(), set(looked_for), results)
     _inherit_descriptions(workspace, nodes)
     block = manifest.docs.get(f"doc.{project.name}.__overview__")
     overview = block.block_contents if block else ""
@@ -60,6 +71,10 @@ def _content(workspace: Workspace, project: ProjectInfo) -> bytes:
         "nodes": nodes,
     }
     return msgspec.json.encode(content, enc_hook=str)
+
+
+def _has_results(node: Node) -> bool:
+    return isinstance(node, DataTest | UnitTest) or (isinstance(node, Buildable) and node.has_table)
 
 
 def _inherit_descriptions(workspace: Workspace, nodes: list[Entry]) -> None:

@@ -20,6 +20,8 @@ models:
           - within_range:
               arguments:
                 minimum: 0
+      - name: campaign
+        description: The campaign's name.
 
   - name: int_order_origins
     description: One row per order, with where its customer lives and what brought them to the website.

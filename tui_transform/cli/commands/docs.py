@@ -33,8 +33,8 @@ def generate(static: bool, **flags: Any) -> None:
     from tui_transform.engine.core.events import Message
     from tui_transform.site.page import write_site
 
-    workspace = execute(project_options(flags), run_request(Command.GENERATE, flags | {"write_json": True}))
-    page = write_site(workspace, static)
+    request = run_request(Command.GENERATE, flags | {"write_json": True})
+    page = write_site(execute(project_options(flags), request), request, static)
     with console() as emit:
         emit(Message("info", f"Wrote {page}. Open it, or run `tui-transform docs serve`."))
 

@@ -6,15 +6,17 @@ A run is three files: `ID.json` (its record), `ID.jsonl` (its journal) and, whil
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
+from tui_transform.engine.core.commands import Trait
 from tui_transform.engine.core.errors import ErrorKind, Problem, TransformError, did_you_mean
-from tui_transform.engine.core.events import Event, NodeResult, RunFinished, results_in
+from tui_transform.engine.core.events import Event, NodeResult, RunFinished, Status, results_in
 from tui_transform.engine.core.files.text import write_atomically
 from tui_transform.engine.core.reports.run_records import FORMAT_VERSION, Outcome, RunRecord
 from tui_transform.engine.history.journal import LOST_APPEND, JournalReader, find_plan, find_result
@@ -109,6 +111,26 @@ class History:
             result = find_result(self.journal_path(run_id), unique_id)
             if result and result.timing and (run := self.read(run_id)):
                 yield run, result
+
+    def last_results(self, among: Collection[str], target: str) -> dict[str, tuple[RunRecord, NodeResult]]:
+        """A skip did nothing, so the result before it stands."""
+        found = {}
+        missing = set(among)
+        for run in takewhile(lambda _: missing, self.runs()):
+            request = run.request
+            is_whole = request.command.has(Trait.BUILDS) and not (request.empty or request.sample)
+            plan = find_plan(self.journal_path(run.id)) if is_whole and run.target == target else []
+            if missing.isdisjoint(node.unique_id for node in plan):
+                continue
+            for result in results_in(self.events(run)):
+                if (
+                    result.unique_id in missing
+                    and result.status is not Status.SKIPPED
+                    and not result.cancelled
+                ):
+                    missing.remove(result.unique_id)
+                    found[result.unique_id] = (run, result)
+        return found
 
     def save(self, run: RunRecord) -> None:
         write_atomically(self._path(run.id, ".json"), msgspec.json.encode(run))

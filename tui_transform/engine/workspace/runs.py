@@ -1,7 +1,7 @@
 """A project's past and live runs, whichever process made them. Each was masked before it was stored."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -71,6 +71,10 @@ class Runs:
         """A node's results in the runs that did not skip it, newest first."""
         points = self._history.timed_results(unique_id)
         return ((run, result) for run, result in points if target in (None, run.target))
+
+    def last_results(self, among: Collection[str], target: str) -> dict[str, tuple[RunRecord, NodeResult]]:
+        """What each node gave when it was last built or tested on all of its rows."""
+        return self._history.last_results(among, target)
 
     def cancel(self, run_id: str) -> bool:
         """Ask a run to stop, and with it its job. Returns at once: false if it was over already."""

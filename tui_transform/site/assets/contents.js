@@ -2,7 +2,7 @@
 
 const OPEN_UP_TO = 40;
 const ARRANGEMENTS = {
-  Project: (node) => [KINDS[node.kind][1], ...node.folders],
+  Project: folderOf,
   Warehouse: (node) => node.schema && [node.schema],
 };
 
@@ -30,7 +30,7 @@ function treeRows(folder, order = alphabetical) {
     inner.element = disclosure(null, summary, () => html("div", null, treeRows(inner)));
     return inner.element;
   });
-  return [folders, folder.nodes.map(nodeLink)];
+  return [folders, folder.nodes.map((node) => nodeLink(node))];
 }
 
 function contents(element) {

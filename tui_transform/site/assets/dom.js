@@ -16,6 +16,7 @@ const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const clipped = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 const alphabetical = new Intl.Collator("en", { numeric: true }).compare;
 
 // A <details> whose body is built when it is first opened.

@@ -1,13 +1,11 @@
 // A left-to-right layered drawing. An edge that skips layers gets a slot in each, so it crosses no node.
 
-const BOX_HEIGHT = 42;
 const LANE_HEIGHT = 2;
 const ROW_GAP = 12;
-const LAYER_GAP = 64;
 const SWEEPS = 8;
 
-function layOut(shown, widthOf) {
-  const boxes = new Map(shown.map((node) => [node, newSlot({ node, width: widthOf(node), height: BOX_HEIGHT })]));
+function layOut(shown, sizeOf, gap) {
+  const boxes = new Map(shown.map((node) => [node, newSlot({ node, ...sizeOf(node) })]));
   const links = shown.flatMap((node) => node.parents.filter((p) => boxes.has(p)).map((p) => [boxes.get(p), boxes.get(node)]));
   assignLayers([...boxes.values()], links);
   const layers = [];
@@ -16,7 +14,7 @@ function layOut(shown, widthOf) {
   const edges = links.map(([from, to]) => route(from, to, place));
   const filled = layers.filter(Boolean);
   arrange(filled);
-  return { boxes, edges, ...position(filled) };
+  return { boxes, edges, gap, ...position(filled, gap) };
 }
 
 const newSlot = (fields) => ({ layer: 0, y: 0, before: [], after: [], ...fields });
@@ -92,14 +90,14 @@ function spread(layer) {
   for (const { slots, sum } of runs) for (const slot of slots) slot.y = sum / slots.length + slot.offset;
 }
 
-function position(layers) {
-  const top = Math.min(...layers.map((layer) => layer[0].y)) - BOX_HEIGHT / 2;
+function position(layers, gap) {
+  const top = Math.min(...layers.map((layer) => layer[0].y - layer[0].height / 2));
   let [x, height] = [0, 0];
   for (const layer of layers) {
     const width = Math.max(...layer.map((slot) => slot.width));
     for (const slot of layer) Object.assign(slot, { x, width, y: slot.y - top });
-    height = Math.max(height, layer.at(-1).y + BOX_HEIGHT / 2);
-    x += width + LAYER_GAP;
+    height = Math.max(height, layer.at(-1).y + layer.at(-1).height / 2);
+    x += width + gap;
   }
-  return { width: x - LAYER_GAP, height };
+  return { width: x - gap, height };
 }

@@ -1,25 +1,61 @@
-// The graph with the whole page to itself.
+// The graph with the whole page to itself: around one node, or by folder.
 
 const DEPTHS = ["0", "1", "2", "3", "4", "6", "all"];
+const MAX_UNFOLDED = 300;
+
+const lineageAddress = (node, settings) => `${node ? address("lineage", node.id) : address("lineage")}?${new URLSearchParams(settings)}`;
+const folderAddress = (path, ...more) => lineageAddress(null, [...path.map((name) => ["in", name]), ...more]);
 
 function lineagePage(focus, settings) {
+  const { title, controls, pictures, linkTo, contentsOf } = focus ? aroundNode(focus, settings) : byFolder(settings.getAll("in"));
+  const [whole] = pictures();
+  if (!whole.size) return html("article", null, html("h1", null, title), html("p", { class: "muted" }, "There is nothing to draw."));
+  const canUnfold = new Set(whole.values()).size <= MAX_UNFOLDED;
+  const isUnfolded = canUnfold && settings.has("unfolded");
+  const toggled = new URLSearchParams(settings);
+  if (isUnfolded) toggled.delete("unfolded");
+  else toggled.set("unfolded", "1");
+  const toggle = html("a", { class: "button", href: lineageAddress(focus, toggled) }, isUnfolded ? "Fold to fit" : "Draw everything");
+  const folded = html("aside", { "aria-label": "Folded nodes", hidden: true });
+  const onDraw = (items) => {
+    toggle.hidden = !canUnfold || !(isUnfolded || items.some((item) => item.members && !item.isOutside));
+    const groups = items.filter((item) => item.members && contentsOf(item));
+    folded.hidden &&= !groups.length; // it takes room from the graph, so coming and going could have no end
+    folded.replaceChildren(...groups.map((group) => html("div", { "data-anchor": group.name },
+      html("h2", null, group.name, html("span", { class: "count" }, number(group.members.length))),
+      html("div", null, contentsOf(group).map((item) => nodeLink(item, linkTo(item), item.members && captionOf(item)))))));
+  };
+  const kinds = new Set([...whole.keys()].map((node) => node.kind));
+  return html("div", { class: "lineage-page" },
+    html("header", null, html("h1", null, title), controls, toggle,
+      html("div", { class: "legend" }, Object.keys(KINDS).map((kind) => kinds.has(kind) && html("span", null, dot({ kind }), KINDS[kind][0])))),
+    graph(isUnfolded ? () => [whole] : pictures, { focus, linkTo, fullPage: true, onDraw }), folded);
+}
+
+function aroundNode(focus, settings) {
   const depths = { up: "all", down: "all" };
   for (const side in depths) if (DEPTHS.includes(settings.get(side))) depths[side] = settings.get(side);
-  const linkTo = (node, changes) => `${address("lineage", node.id)}?${new URLSearchParams({ ...depths, ...changes })}`;
   const chooser = (label, side) => html("label", null, label,
-    html("select", { onchange: ({ target }) => location.replace(linkTo(focus, { [side]: target.value })) },
+    html("select", { name: side, onchange: ({ target }) => location.replace(lineageAddress(focus, { ...depths, [side]: target.value })) },
       DEPTHS.map((depth) => html("option", { selected: depth === depths[side] }, depth))));
   const steps = (side) => (depths[side] === "all" ? Infinity : Number(depths[side]));
-  const wanted = focus ? neighbourhood(focus, steps("up"), steps("down")) : listed.filter((n) => n.kind !== "macro");
-  const drawable = focus || (wanted.length && wanted.length <= MAX_GRAPH_NODES);
-  const kinds = Object.keys(KINDS).filter((kind) => wanted.some((node) => node.kind === kind));
-  return html("div", { class: "lineage-page" },
-    html("header", null,
-      html("h1", null, focus ? ["Lineage of ", html("a", { href: address(focus.id) }, focus.name)] : "Lineage"),
-      focus && [chooser("Steps upstream", "up"), chooser("Steps downstream", "down")],
-      drawable && html("div", { class: "legend" }, kinds.map((kind) => html("span", null, dot({ kind }), KINDS[kind][0])))),
-    drawable ? graph(wanted, { focus, linkTo: (n) => (n === focus ? address(n.id) : linkTo(n)), fullPage: true })
-      : html("article", null,
-        html("p", { class: "muted" }, "There is too much for one picture. Search for a starting point, or take one of the most used:"),
-        cards(mostUsed(24), (node) => linkTo(node, { up: 2, down: 2 }))));
+  return {
+    title: ["Lineage of ", html("a", { href: address(focus.id) }, focus.name)],
+    controls: [chooser("Steps upstream", "up"), chooser("Steps downstream", "down")],
+    pictures: () => around(focus, steps("up"), steps("down")),
+    linkTo: (item) => (item.members ? `#${item.name}` : item === focus ? address(item.id) : lineageAddress(item, depths)),
+    contentsOf: (group) => group.members,
+  };
+}
+
+function byFolder(path) {
+  const isListed = (group) => !group.isOutside && group.path.length === path.length;
+  const subfolder = (node) => folderOf(node).length > path.length && folderAt(node, path.length + 1);
+  const crumb = (name, depth) => (depth < path.length ? [html("a", { href: folderAddress(path.slice(0, depth)) }, name), " / "] : name);
+  return {
+    title: ["Lineage", ...path].map(crumb),
+    pictures: () => overview(path),
+    linkTo: (item) => (!item.members ? lineageAddress(item) : isListed(item) ? `#${item.name}` : folderAddress(item.path)),
+    contentsOf: (group) => isListed(group) && [...new Set(picture(group.members, subfolder).values())].sort(byName),
+  };
 }

@@ -19,16 +19,17 @@ const KINDS = {
 const nodes = new Map();
 for (const node of project.nodes) {
   node.children = [];
-  for (const list of ["parents", "columns", "tests", "tags", "facts", "folders"]) node[list] ??= [];
+  for (const list of ["parents", "columns", "tests", "tags", "facts", "folders", "definition"]) node[list] ??= [];
   nodes.set(node.id, node);
 }
 for (const node of project.nodes) {
   node.parents = node.parents.map((index) => project.nodes[index]);
   for (const parent of node.parents) parent.children.push(node);
 }
-const listed = project.nodes.filter((node) => !node.hidden).sort((a, b) => alphabetical(a.name, b.name));
+const byName = (a, b) => alphabetical(a.name, b.name);
+const listed = project.nodes.filter((node) => !node.hidden).sort(byName);
 
 const address = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;
 const dot = (node) => html("span", { class: `dot ${node.kind}`, title: KINDS[node.kind][0] });
-const nodeLink = (node) =>
-  html("a", { class: "node-link", href: address(node.id), title: node.name }, dot(node), html("span", null, node.name));
+const nodeLink = (node, href = address(node.id), note) =>
+  html("a", { class: "node-link", href, title: node.name }, dot(node), html("span", null, node.name), note && html("small", null, note));

@@ -1,34 +1,45 @@
-// Search over names, columns, tags and descriptions. Every word must match; `tag:name` matches a tag.
+// Search over names, columns, tags, facts and descriptions. Every word must match; `tag:name` matches a tag.
 
-const MAX_RESULTS = 40;
+const RESULTS_AT_ONCE = 40;
+const TAG = /\btag:(?:"([^"]*)"?|(\S*))/g;
 const searchBox = document.querySelector("#search input");
 let searchIndex;
 
-const normalized = (text = "") => text.toLowerCase().replaceAll("_", " ");
+const wordsOf = (text) => text.toLowerCase().split(/[\s_."`[\]]+/).filter(Boolean);
+// What a word's singular and plural both begin with.
+const stem = (word) => word.replace(/(?<=\p{L}{3})(ies|y|(?<=s|x|ch|sh)es|(?<!s)s)$/u, "");
 
 function indexEntries() {
-  const entry = (node, column, text) => ({ node, column, name: normalized((column ?? node).name), text: normalized(text) });
-  return listed.flatMap((node) => [
-    entry(node, null, `${node.description ?? ""} ${node.tags.join(" ")}`),
-    ...node.columns.map((column) => entry(node, column, column.description)),
-  ]);
+  const entry = (node, column, place, texts) => ({
+    node, column, place,
+    name: wordsOf((column ?? node).name).map(stem).join(" "),
+    text: [(column ?? node).name, ...texts.flat()].join(" ").toLowerCase(),
+    tags: ((column ?? node).tags ?? []).map((tag) => tag.toLowerCase()),
+  });
+  return listed.flatMap((node) => {
+    const relation = node.facts.find(([name]) => name === "In the warehouse")?.[1] ?? "";
+    const place = `${node.name} ${relation}`.toLowerCase();
+    const facts = [...node.facts, ...node.definition].map(([, value]) => value);
+    return [
+      entry(node, null, place, [node.id, node.description, node.tags, facts]),
+      ...node.columns.map((column) => entry(node, column, place, [column.description, column.tags, column.notes])),
+    ];
+  });
 }
 
 function search(query) {
-  const terms = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const tags = terms.filter((term) => term.startsWith("tag:")).map((term) => term.slice(4));
-  const words = terms.filter((term) => !term.startsWith("tag:")).flatMap((term) => term.split(/[_.]/)).filter(Boolean);
+  const tags = [...query.matchAll(TAG)].map((match) => (match[1] ?? match[2]).toLowerCase());
+  const words = wordsOf(query.replace(TAG, "")).map(stem);
   const phrase = words.join(" ");
   const found = [];
-  for (const entry of (searchIndex ??= indexEntries())) {
-    const { node, column, name, text } = entry;
-    const own = words.filter((word) => name.includes(word) || text.includes(word));
-    if (column ? !own.length : own.length < words.length) continue;
-    // "orders status" finds the column `status` of `orders`.
-    if (!words.every((word) => own.includes(word) || normalized(node.name).includes(word))) continue;
-    if (!tags.every((tag) => node.tags.some((other) => other.toLowerCase() === tag))) continue;
+  for (const { node, column, name, text, place, tags: own } of (searchIndex ??= indexEntries())) {
+    // "orders status" finds the column `status` of `orders`, and "tag:pii" a column with that tag.
+    const isOwn = words.some((word) => text.includes(word)) || tags.some((tag) => own.includes(tag));
+    if (!isOwn || !words.every((word) => text.includes(word) || place.includes(word))) continue;
+    if (!tags.every((tag) => [...own, ...node.tags].some((other) => other.toLowerCase() === tag))) continue;
     const named = words.filter((word) => name.includes(word)).length / (words.length || 1);
-    const score = 4 * (name === phrase) + name.startsWith(phrase) + 4 * named + (column ? 0 : 2.5);
+    const isRelation = !column && words.length > 1 && place.endsWith(query.trim().toLowerCase().replace(/["`[\]]/g, ""));
+    const score = 8 * isRelation + 4 * (name === phrase) + name.startsWith(phrase) + 4 * named + (column ? 0 : 2.5);
     found.push({ node, column, score: node.kind === "macro" ? score / 2 : score });
   }
   return { words, found: found.sort((a, b) => b.score - a.score) };
@@ -53,9 +64,25 @@ function showResults(visible) {
   searchBox.setAttribute("aria-expanded", !results.hidden);
   if (results.hidden) return;
   const { words, found } = search(searchBox.value);
-  const summary = found.length > MAX_RESULTS ? `The best ${MAX_RESULTS} of ${number(found.length)} results` : counted(found.length, "result");
-  results.replaceChildren(...found.slice(0, MAX_RESULTS).map((result) => resultRow(result, words)), html("footer", null, summary));
-  results.querySelector("a")?.setAttribute("aria-selected", true);
+  const footer = html("footer", null, counted(found.length, "result"));
+  // More rows are made as the end comes into view.
+  results.onscroll = () => {
+    if (results.scrollHeight - results.scrollTop > 2 * results.clientHeight) return;
+    footer.before(...found.splice(0, RESULTS_AT_ONCE).map((result) => resultRow(result, words)));
+  };
+  results.replaceChildren(footer);
+  results.onscroll();
+  choose(results.querySelector("a"));
+}
+
+function choose(row) {
+  document.querySelector("#results [aria-selected]")?.removeAttribute("aria-selected");
+  if (!row) return searchBox.removeAttribute("aria-activedescendant");
+  row.id ||= `result-${[...row.parentNode.children].indexOf(row)}`;
+  row.setAttribute("aria-selected", true);
+  searchBox.setAttribute("aria-activedescendant", row.id);
+  row.scrollIntoView({ block: "nearest" });
+  byId("results").onscroll();
 }
 
 function searchFor(text) {
@@ -68,11 +95,9 @@ function onSearchKey(event) {
   const next = { ArrowDown: chosen?.nextElementSibling, ArrowUp: chosen?.previousElementSibling }[event.key];
   if (next?.matches("a")) {
     event.preventDefault();
-    chosen.removeAttribute("aria-selected");
-    next.setAttribute("aria-selected", true);
-    next.scrollIntoView({ block: "nearest" });
+    choose(next);
   } else if (event.key === "Enter" && !byId("results").hidden) chosen?.click();
-  else if (event.key === "Escape") searchBox.blur();
+  else if (event.key === "Escape") focusPage();
 }
 
 function startSearch() {

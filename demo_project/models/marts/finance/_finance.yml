@@ -76,6 +76,8 @@ models:
         description: "{{ doc('net_revenue') }}"
       - name: revenue_to_date
         description: Net revenue from the opening to the end of this day.
+      - name: refunded
+        description: Dollars given back for this day's orders.
 
   - name: product_sales
     description: One row per product, counting the orders that customers kept.
@@ -87,6 +89,12 @@ models:
         description: Units neither cancelled nor returned.
       - name: revenue_share
         description: The product's part of all net revenue, from 0 to 1.
+      - name: product_name
+        description: As the shop lists it.
+      - name: category
+        description: The kind of product.
+      - name: net_revenue
+        description: Dollars earned from the units sold.
 
   - name: calendar_days
     description: One row per day for two years from the opening. Metrics fill in and shift dates with it.

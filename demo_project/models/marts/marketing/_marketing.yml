@@ -21,6 +21,10 @@ models:
           - accepted_values:
               arguments:
                 values: [prospect, occasional, regular]
+      - name: first_order_date
+        description: The day of their first order that was not cancelled.
+      - name: last_order_date
+        description: The day of their latest order that was not cancelled.
 
   - name: email_domains
     description: Customers and their value by email provider.
@@ -30,6 +34,10 @@ models:
         data_tests: [unique, not_null]
       - name: value_per_customer
         description: The mean lifetime value, in dollars.
+      - name: customer_count
+        description: Customers with an address there.
+      - name: lifetime_value
+        description: Net revenue from all of them.
 
   - name: campaign_performance
     description: One row per campaign. An order counts for the campaign that began its session.
@@ -43,3 +51,9 @@ models:
         description: Dollars spent for each order won.
       - name: return_on_spend
         description: Net revenue for each dollar spent. Below 1, the ads cost more than they brought in.
+      - name: clicks
+        description: Clicks on its ads.
+      - name: spend
+        description: Dollars paid for its ads.
+      - name: order_count
+        description: Orders from its visits that were not cancelled.

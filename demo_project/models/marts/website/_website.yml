@@ -23,6 +23,10 @@ models:
         data_tests: [not_null]
       - name: duration_seconds
         description: From the first page view to the last, so 0 for a visit of one page.
+      - name: page_count
+        description: Pages loaded during the visit.
+      - name: reached_checkout
+        description: Whether one of them was the checkout.
 
   - name: landing_pages
     description: How visits go, by the page that they begin on.
@@ -38,3 +42,5 @@ models:
                 maximum: 1
       - name: checkout_rate
         description: The part of visits that reached the checkout.
+      - name: session_count
+        description: Visits that began on this page.

@@ -19,6 +19,14 @@ models:
     columns:
       - name: spend
         description: In dollars.
+      - name: ad_date
+        description: The day the ads were shown.
+      - name: campaign
+        description: The campaign's name.
+      - name: impressions
+        description: Times that an ad was shown.
+      - name: clicks
+        description: Times that an ad was clicked.
 
   - name: stg_social_ads__daily_insights
     description: Social advertising per campaign and day.
@@ -27,3 +35,9 @@ models:
         description: In lower case, as web analytics records it.
       - name: spend
         description: In dollars.
+      - name: ad_date
+        description: The day the ads were shown.
+      - name: impressions
+        description: Times that an ad was shown.
+      - name: clicks
+        description: Times that an ad was clicked.

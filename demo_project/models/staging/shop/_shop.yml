@@ -40,6 +40,10 @@ models:
               arguments:
                 to: ref('countries')
                 field: country_code
+      - name: full_name
+        description: First and last name.
+      - name: signed_up_at
+        description: When the account was opened.
 
   - name: stg_shop__orders
     description: One row per order, cancelled ones included.
@@ -52,6 +56,14 @@ models:
           - accepted_values:
               arguments:
                 values: [placed, shipped, delivered, returned, cancelled]
+      - name: customer_id
+        description: Who placed it.
+      - name: session_id
+        description: The website visit in which it was placed.
+      - name: ordered_at
+        description: When it was placed.
+      - name: order_date
+        description: The day it was placed.
 
   - name: stg_shop__order_items
     description: One row per product in an order.
@@ -65,6 +77,10 @@ models:
           - within_range:
               arguments:
                 minimum: 1
+      - name: order_id
+        description: The order that it is part of.
+      - name: product_id
+        description: The product bought.
 
   - name: stg_shop__products
     description: One row per product.
@@ -74,6 +90,10 @@ models:
         data_tests: [unique]
       - name: price
         description: The price of one unit, in dollars.
+      - name: product_name
+        description: As the shop lists it.
+      - name: category
+        description: The kind of product.
 
   - name: stg_shop__payments
     description: One row per charge or refund.
@@ -86,3 +106,11 @@ models:
                 values: [charge, refund]
       - name: amount
         description: In dollars, and positive for refunds too.
+      - name: payment_id
+        description: Identifies the charge or refund.
+      - name: order_id
+        description: The order that it is for.
+      - name: payment_method
+        description: A card, a wallet or a gift card.
+      - name: paid_at
+        description: When the money moved.

@@ -21,3 +21,11 @@ models:
                 field: traffic_source
       - name: campaign
         description: The advertising campaign, for paid traffic only.
+      - name: session_id
+        description: The visit that it belongs to.
+      - name: page_path
+        description: The page's address, without the site's name.
+      - name: device
+        description: The kind of device that the visitor used.
+      - name: viewed_at
+        description: When the page was loaded.
