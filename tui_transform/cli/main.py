@@ -24,6 +24,7 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "ls": ("inspecting", "List nodes."),
     "list": ("inspecting", None),
     "parse": ("inspecting", "Check the project and write its manifest."),
+    "check": ("check", "Find mistakes in SQL, columns and YAML, without the warehouse."),
     "lineage": ("lineage", "Draw the graph, or trace a column."),
     "rename": ("rename", "Rename a model or a column, wherever it is used."),
     "diff": ("diff", "Compare what a model would build with what is built."),

@@ -119,6 +119,10 @@ class Invocation:
             self.results = execution.results
             execution.run()
             self.problems = execution.unreported_problems()
+            if execution.records_builds and self._request.command in (Command.BUILD, Command.RUN):
+                from tui_transform.engine.run.artifacts.source_columns import SourceColumns
+
+                SourceColumns(self.runtime).record(nodes)
 
     def _write_artifacts(self, nodes: list[Node]) -> None:
         runtime = self.runtime

@@ -1,12 +1,13 @@
 """How one warehouse's SQL is written. Shared code asks here, and so never names a warehouse."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property
 from typing import ClassVar
 from zlib import crc32
 
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.quoting import quoted, unquoted
 from tui_transform.engine.core.relation import CTE_PREFIX, UNQUOTED, Policy, Relation
 from tui_transform.engine.sql.syntax import Syntax
@@ -67,6 +68,14 @@ class Dialect:
     unnests_structs = False  # `unnest` in a select list may give several columns
     alias_names_column = False  # the column of `range(3) as t` is `t`
     values_column = ("column", 1)  # the name of the first column of VALUES
+    unnest_spreads_rows = True  # in a FROM clause, it may give a column for each field
+
+    # What `check` may call a mistake. The defaults forgive whatever some warehouse allows.
+    reads_aliases = True  # an alias of the select list can be read in it, and in WHERE
+    refuses_ambiguity = True
+    trailing_commas = True  # before FROM
+    hidden_columns = r"[_$].*|metadata\$.*|rowid|rownum|ora_rowscn|ctid|oid|xmin|\w+__\w+__\w+"  # a pattern
+    own_parser: Callable[[str], TransformError | None] | None = None  # if it needs no connection
 
     @cached_property
     def quote_character(self) -> str:

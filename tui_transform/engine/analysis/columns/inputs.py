@@ -3,6 +3,7 @@
 sqlglot parses without knowing any table, so it takes some columns for keywords and some keywords for columns.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,13 @@ _DATE_PARTS = {
 _DATE_PART_AT = {"trunc": 1, "truncate": 1} | dict.fromkeys(
     ("dateadd", "timeadd", "timestampadd", "timediff", "timestampdiff"), 0
 )
+_CONSTANT = re.compile(
+    r"CURRENT_(CATALOG|DATABASE|DATE|DATETIME|PATH|ROLE|SCHEMA|TIME|TIMESTAMP|TIMEZONE|USER)"
+    r"|(SESSION_|SYSTEM_)?USER|SYS(DATE|TIMESTAMP)|LOCALTIME(STAMP)?|UTC_(DATE|TIME|TIMESTAMP)"
+    r"|DEFAULT|ALL|UNKNOWN|NAN|INF"
+)
+_OPTION = re.compile(r"NFK?[CD]|(MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY|ISOWEEK|STRING|NUMBER|INTEGER|MAX")
+_TAKES_VALUES = (exp.Cast, exp.Coalesce, exp.AggFunc, exp.Case, exp.If, exp.Connector, exp.Nullif)
 _SPELLED = (exp.Identifier, exp.Star)  # unlike `t.$1`
 
 
@@ -27,6 +35,7 @@ class Name(NamedTuple):
     """Such as `a.b.c`, in lower case."""
 
     parts: tuple[str, ...]
+    words: Sequence[exp.Expr]  # the node of each part
     certain: bool = True  # if not, it is a column only where a table has it
 
 
@@ -38,7 +47,24 @@ Input = Name | Unfollowed | exp.Star | exp.Query | exp.Window
 
 
 def inputs(expression: exp.Expr, dialect: Dialect) -> Iterator[Input]:
+    """What its value depends on."""
     return _Walk(dialect).over(expression)
+
+
+def mentions(expression: exp.Expr, dialect: Dialect) -> Iterator[Input]:
+    """The same, with all of the query after EXISTS."""
+    return _Walk(dialect, whole=True).over(expression)
+
+
+def may_be_keyword(word: exp.Expr) -> bool:
+    """Whether a bare word that no table has could be a constant, a date part or a type."""
+    name = word.name.upper()
+    if _CONSTANT.fullmatch(name):
+        return True
+    call = word.parent.parent if word.parent else None
+    if not isinstance(call, exp.Func | exp.Interval) or isinstance(call, _TAKES_VALUES):
+        return False
+    return name in _DATE_PARTS or name in exp.DType.__members__ or bool(_OPTION.fullmatch(name))
 
 
 def column_parts(node: exp.Expr) -> tuple[str, ...]:
@@ -52,13 +78,15 @@ class _Walk(NamedTuple):
     dialect: Dialect
     variables: frozenset[str] = frozenset()  # of the lambdas and list comprehensions around
     before_method: bool = False  # there, sqlglot turns every column into a plain identifier
+    whole: bool = False
 
     def over(self, *expressions: exp.Expr | None) -> Iterator[Input]:
         pending = list(filter(None, expressions))  # `a + b + ...` can be too deep to recurse into
         while pending:
             match node := pending.pop():
                 case exp.Column() if isinstance(node.this, _SPELLED):
-                    yield from self._name(column_parts(node))
+                    if not _is_keyword(node):
+                        yield from self._name(node.parts)
                 case exp.Literal() | exp.DataType() | exp.Count(this=exp.Star()):
                     pass
                 case exp.Column() | exp.Columns() | exp.PositionalColumn() | exp.Parameter():
@@ -69,7 +97,7 @@ class _Walk(NamedTuple):
                     yield Unfollowed("it calls a method on a subquery")
                 case exp.Star() | exp.Select() | exp.SetOperation():
                     yield node
-                case exp.Exists():
+                case exp.Exists() if not self.whole:
                     yield from self.over(_conditions(node.this))
                 case exp.Lambda():
                     yield from self._lambda(node)
@@ -84,26 +112,27 @@ class _Walk(NamedTuple):
                     pending.append(node.expression)
                 case exp.Dot(expression=exp.Identifier()):
                     pending.append(node.this)
-                case exp.PropertyEQ(this=exp.Identifier()):
+                case exp.PropertyEQ(this=exp.Identifier()) | exp.Kwarg():
                     pending.append(node.expression)
                 case exp.Var(arg_key="unit") if not self.dialect.bare_date_parts:
                     if node.name.upper() not in _DATE_PARTS:
-                        yield from self._name([node.name], certain=False)
+                        yield from self._name([node], certain=False)
                 case _:
                     pending += node.iter_expressions()
                     if isinstance(node, exp.Window):
                         yield node
 
-    def _name(self, parts: Sequence[str], certain: bool = True) -> Iterator[Name]:
-        if parts and parts[0].lower() not in self.variables:
-            yield Name(tuple(map(str.lower, parts)), certain)
+    def _name(self, words: Sequence[exp.Expr], certain: bool = True) -> Iterator[Name]:
+        parts = tuple([word.name.lower() for word in words])
+        if parts[0] not in self.variables:
+            yield Name(parts, words, certain)
 
     def _lambda(self, function: exp.Lambda) -> Iterator[Input]:
         """As an argument, `payload -> 'key'` is parsed as a lambda that never uses its variable."""
         variable, *others = function.expressions
         is_used = any(word.name == variable.name for word in function.this.find_all(exp.Identifier))
         if self.dialect.json_arrow and not (others or is_used):
-            yield from self._name([variable.name], certain=False)
+            yield from self._name([variable], certain=False)
         yield from self._binding(*function.expressions).over(function.this)
 
     def _binding(self, *variables: exp.Expr | None) -> "_Walk":
@@ -111,9 +140,9 @@ class _Walk(NamedTuple):
         return self._replace(variables=self.variables.union(names))
 
 
-def _identifiers(node: exp.Expr) -> list[str] | None:
+def _identifiers(node: exp.Expr) -> list[exp.Expr] | None:
     parts = list(node.flatten(unnest=False)) if isinstance(node, exp.Dot) else [node]
-    return [part.name for part in parts] if all(isinstance(part, exp.Identifier) for part in parts) else None
+    return parts if all(isinstance(part, exp.Identifier) for part in parts) else None
 
 
 def _is_keyword(column: exp.Column) -> bool:

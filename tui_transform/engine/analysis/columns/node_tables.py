@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from tui_transform.engine.analysis.columns.node_reader import NodeReader
-from tui_transform.engine.analysis.columns.offline_sql import Names
+from tui_transform.engine.analysis.columns.offline_sql import Names, offline_runtime
 from tui_transform.engine.analysis.columns.origins import Trace, unknown
 from tui_transform.engine.analysis.columns.parsing import TOO_DEEP
 from tui_transform.engine.analysis.columns.tables import Table
@@ -41,7 +41,7 @@ class NodeTables:
     def __init__(self, open_project: OpenProject) -> None:
         self._open_project = open_project
         self._manifest = open_project.manifest
-        self._reader = NodeReader(open_project, self._listed)
+        self._reader = NodeReader(offline_runtime(open_project), self._listed)
         self._tables: dict[str, Table] = {}
         self._names: dict[str, Names] = {}
 

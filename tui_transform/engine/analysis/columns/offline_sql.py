@@ -1,76 +1,147 @@
 """A model's SQL, without asking the warehouse anything."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.compile.compiled import Compiled, Edited
 from tui_transform.engine.compile.compiler import render_node
+from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.files.text import read_source
-from tui_transform.engine.core.nodes import Node, Source, Templated
+from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated
 from tui_transform.engine.core.relation import Policy
-from tui_transform.engine.sql.dialect import Dialect
+from tui_transform.engine.core.request import RunRequest
+from tui_transform.engine.run.open_project import OpenProject
+from tui_transform.engine.sql.table_aliases import Edit
 
 Names = list[str | None]  # None stands for columns whose names are not known
+NamesOf = Callable[[str], Names]
+
+
+def offline_runtime(open_project: OpenProject) -> Runtime:
+    # Packages test `flags.WHICH`, and compile to placeholders unless it names a command that builds.
+    with open_project.session(RunRequest(command=Command.BUILD)) as runtime:
+        runtime.offline = True
+    return runtime
+
+
+def parents_of(runtime: Runtime, node: Node) -> list[Node]:
+    """In a project with errors, some may be missing."""
+    nodes = runtime.manifest.nodes
+    return [nodes[parent] for parent in node.parents if parent in nodes]
+
+
+class OfflineBuild:
+    """One rendering of a node, with its parents taken as built. Its table exists only on a `later` run."""
+
+    def __init__(self, runtime: Runtime, node: Templated, names_of: NamesOf, later: bool = False) -> None:
+        self._runtime = runtime
+        self._node = node
+        self._names_of = names_of
+        self._later = later
+        self.scope = NodeScope(runtime, node)
+        self.varies = False  # whether a later run may render it otherwise
+        self.listed: set[str] = set()  # the nodes whose columns the template was told
+        self.was_answered = False  # in the warehouse's place
+        self.scope.bind(
+            adapter=_Adapter(self),
+            is_incremental=self._is_incremental,
+            get_columns_in_relation=self.columns,
+            load_cached_relation=self.find,
+        )
+
+    def render(self) -> Compiled:
+        """Without the bodies of ephemeral parents."""
+        compiled = render_node(self.scope)
+        # A source with an external location compiles to a file name or a function call.
+        for source in parents_of(self._runtime, self._node):
+            if isinstance(source, Source) and (text := self._runtime.relation_of(source).external):
+                name = ".".join(map(self.scope.dialect.quote, (source.schema, source.identifier)))
+                edits = []
+                start = -1
+                while (start := compiled.sql.find(text, start + 1)) >= 0:
+                    edits.append(Edit(start, start + len(text), name))
+                compiled = Edited(compiled, edits)
+        return compiled
+
+    def find(self, relation: Any) -> Any:
+        if not (node := self._built(relation)):
+            return None
+        kind = "view" if node.config.get("materialized") == "view" else "table"
+        found = self._runtime.relation_of(node).incorporate(type=kind)
+        return self._runtime.adapter.template_relation(found, node)
+
+    def columns(self, relation: Any) -> list["_NamedColumn"]:
+        if not (node := self._built(relation)):
+            return []
+        names = self._names_of(node.unique_id)
+        if None in names:
+            raise NeedsWarehouse
+        self.listed.add(node.unique_id)
+        return [_NamedColumn(self._as_stored(name), self.scope) for name in names if name]
+
+    def _is_incremental(self) -> bool:
+        is_incremental = self._node.config.get("materialized") == "incremental"
+        self.varies |= is_incremental
+        return is_incremental and self._later
+
+    def _built(self, relation: Any) -> Buildable | Source | None:
+        self.was_answered = True
+        adapter = self._runtime.adapter
+        wanted = adapter.engine_relation(relation)
+        for node in (*parents_of(self._runtime, self._node), self._node):
+            if not (wanted and isinstance(node, Source | Buildable) and node.has_table):
+                continue
+            if adapter.fold(self._runtime.relation_of(node)) == adapter.fold(wanted):
+                self.varies |= node is self._node
+                return node if self._later or node is not self._node else None
+        raise NeedsWarehouse
+
+    def _as_stored(self, name: str) -> str:
+        """A warehouse that folds names to capitals also reports them so."""
+        unquoted = self.scope.dialect.relation(identifier=name, quoting=Policy(identifier=False))
+        _, _, folded = self._runtime.adapter.fold(unquoted)
+        return folded if folded.isupper() else name
+
+
+class _Adapter:
+    """`adapter`, with the questions that the project's own code can answer."""
+
+    def __init__(self, build: OfflineBuild) -> None:
+        self._build = build
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._build.scope.provided("adapter"), name)
+
+    def get_relation(self, database: str | None, schema: str, identifier: str) -> Any:
+        return self._build.find(self._build.scope.runtime.adapter.relation(database, schema, identifier))
+
+    def get_columns_in_relation(self, relation: Any) -> list["_NamedColumn"]:
+        return self._build.columns(relation)
 
 
 class _NamedColumn:
     """A template that wants more than the name, such as the type, does need the warehouse."""
 
-    def __init__(self, name: str, dialect: Dialect) -> None:
+    def __init__(self, name: str, scope: NodeScope) -> None:
         self.name = self.column = name
-        self.quoted = dialect.quote(name)
+        self.quoted = scope.dialect.quote(name)
+        # The one macro that is known to use types only to write casts.
+        if "macro.dbt_utils.default__union_relations" in scope.jinja_macros_called:
+            self.data_type = "unknown"
+            self.is_string = bool
 
-    def __getattr__(self, attribute: str) -> NoReturn:
+    def __getattr__(self, attribute: str) -> Any:
         raise AttributeError(attribute) if attribute.startswith("_") else NeedsWarehouse
 
 
-class OfflineSql:
-    def __init__(self, runtime: Runtime, names_of: Callable[[str], Names]) -> None:
-        self._runtime = runtime
-        self._dialect = runtime.adapter.dialect
-        self._names_of = names_of
-        self.read_from_disk: set[str] = set()
-
-    def of(self, node: Templated, parents: list[Node]) -> str:
-        """As for a first build, and without the bodies of ephemeral parents."""
-        scope = NodeScope(self._runtime, node).bind(
-            is_incremental=lambda: False, get_columns_in_relation=partial(self._columns, parents)
-        )
-        try:
-            sql = render_node(scope).sql
-        except NeedsWarehouse:
-            sql = self._last_compiled(node)
-            self.read_from_disk.add(node.unique_id)
-        # A source with an external location compiles to a file name or a function call.
-        for source in parents:
-            if isinstance(source, Source) and (text := self._runtime.relation_of(source).external):
-                name = ".".join(map(self._dialect.quote, (source.schema, source.identifier)))
-                sql = sql.replace(text, name)
-        return sql
-
-    def _columns(self, parents: list[Node], relation: Any) -> list[_NamedColumn]:
-        for parent in parents:
-            stored = isinstance(parent, Source) or parent.has_table
-            if stored and str(self._runtime.relation_of(parent)) == str(relation):  # type: ignore[arg-type]
-                names = self._names_of(parent.unique_id)
-                if None not in names:
-                    return [_NamedColumn(self._as_stored(name), self._dialect) for name in names if name]
+def last_compiled(runtime: Runtime, node: Templated) -> str:
+    """What the last run or `compile` wrote, unless the model has been edited since."""
+    project = runtime.project
+    source = project.root / runtime.manifest.location(node).path
+    compiled = project.target_path / "compiled" / node.package_name / node.original_file_path
+    if not (compiled.is_file() and source.is_file()) or compiled.stat().st_mtime < source.stat().st_mtime:
         raise NeedsWarehouse
-
-    def _as_stored(self, name: str) -> str:
-        """A warehouse that folds names to capitals also reports them so."""
-        unquoted = self._dialect.relation(identifier=name, quoting=Policy(identifier=False))
-        _, _, folded = self._runtime.adapter.fold(unquoted)
-        return folded if folded.isupper() else name
-
-    def _last_compiled(self, node: Templated) -> str:
-        """What the last run or `compile` wrote, unless the model has been edited since."""
-        project = self._runtime.project
-        source = project.root / self._runtime.manifest.location(node).path
-        compiled = project.target_path / "compiled" / node.package_name / node.original_file_path
-        if not (compiled.is_file() and source.is_file()) or compiled.stat().st_mtime < source.stat().st_mtime:
-            raise NeedsWarehouse
-        return read_source(compiled)
+    return read_source(compiled)

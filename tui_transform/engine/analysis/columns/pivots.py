@@ -8,7 +8,17 @@ from sqlglot import exp
 from tui_transform.engine.analysis.columns.projection import Projection
 from tui_transform.engine.analysis.columns.scope import Scope
 from tui_transform.engine.analysis.columns.stars import Star
-from tui_transform.engine.analysis.columns.tables import Joined, Listed, Output, Table, Uniform, opaque
+from tui_transform.engine.analysis.columns.tables import (
+    Joined,
+    Listed,
+    Named,
+    Output,
+    Outputs,
+    Table,
+    Uniform,
+    Unnamed,
+    opaque,
+)
 
 
 def pivoted(pivot: exp.Expr, scope: Scope) -> Table:
@@ -29,7 +39,9 @@ def _pivot(pivot: exp.Expr, scope: Scope) -> Table:
     if not names or any(field.find(exp.Query) for field in _fields(pivot)):  # the rows give the names
         return Joined(kept, Uniform([None], partial(scope.all_of, used)))
     made = zip(names, cycle(pivot.expressions))  # for each value, a column for each aggregate
-    return Joined(kept, Listed([Output(n.name, partial(scope.all_of, [one, *keys])) for n, one in made]))
+    return Joined(
+        kept, Listed([Output(Unnamed(n.name), partial(scope.all_of, [one, *keys])) for n, one in made])
+    )
 
 
 def _unpivot(pivot: exp.Expr, scope: Scope) -> Table:
@@ -45,11 +57,24 @@ def _unpivot(pivot: exp.Expr, scope: Scope) -> Table:
         groups = pivot.expressions
         label = exp.column("name")
         values = [exp.column("value")]
-    names = [name.name for value in values for name in value.find_all(exp.Identifier)]
+    names = [name for value in values for name in value.find_all(exp.Identifier)]
     # In `(a, b), (c, d) into ... value v, w`, v comes from a and c.
     sources = zip(*(_members(group) for group in groups), strict=False)
-    cells = [Output(name, partial(scope.all_of, some)) for name, some in zip(names, sources, strict=False)]
-    return Joined(_without(groups, scope), Listed([Output(label.name, partial(scope.all_of, [])), *cells]))
+    made = [(label.find(exp.Identifier) or label, ()), *zip(names, sources, strict=False)]
+    cells: Outputs = [
+        Output(name.name, partial(scope.all_of, some), partial(Named, (name,), (name,)))
+        for name, some in made
+    ]
+    return Joined(_without(groups, scope), Listed(cells))
+
+
+def pivot_inputs(pivot: exp.Expr) -> list[exp.Expr]:
+    """The parts that read the table's columns, unlike those that list values or give names."""
+    fields = _fields(pivot)
+    if pivot.args.get("unpivot"):
+        return [one.unalias() for one in (fields[0].expressions if fields else pivot.expressions)]
+    keys = [one.this if isinstance(one, exp.In) else one for one in (*pivot.expressions, *fields)]
+    return [*keys, *(pivot.args.get("using") or ()), *filter(None, [pivot.args.get("group")])]
 
 
 def _fields(pivot: exp.Expr) -> list[exp.Expr]:

@@ -5,10 +5,20 @@ from functools import partial
 
 from sqlglot import exp
 
+from tui_transform.engine.analysis.columns.binding import bind
+from tui_transform.engine.analysis.columns.inputs import column_parts
 from tui_transform.engine.analysis.columns.origins import Trace
 from tui_transform.engine.analysis.columns.scope import Scope
 from tui_transform.engine.analysis.columns.stars import starred
-from tui_transform.engine.analysis.columns.tables import Output, Outputs, Table, Uniform, first_with
+from tui_transform.engine.analysis.columns.tables import (
+    Named,
+    Output,
+    Outputs,
+    Table,
+    Uniform,
+    Unnamed,
+    first_with,
+)
 
 _NUMBERED = re.compile(r"_\d+$")
 
@@ -48,10 +58,29 @@ def _part(item: exp.Expr, scope: Scope) -> Output | Table:
     if table := starred(item, scope):
         return table
     trace = partial(scope.trace, item)
-    if isinstance(item, exp.Explode) and scope.dialect.unnests_structs:
+    if isinstance(item, exp.Aliases) or (scope.dialect.unnests_structs and _may_spread(item)):
         return Uniform([None], trace)
-    named = isinstance(item, exp.Alias | exp.Column) or (isinstance(item, exp.Dot) and item.output_name)
-    return Output(item.output_name if named else item.sql(scope.dialect.name, comments=False), trace)
+    if isinstance(item, exp.Alias | exp.Column | exp.Dot) and item.output_name:
+        return Output(item.output_name, trace, partial(_named, item, scope))
+    return Output(Unnamed(item.sql(scope.dialect.name, comments=False)), trace)
+
+
+def _may_spread(item: exp.Expr) -> bool:
+    """The fields of a struct keep their names whatever the alias, but a list's items take it."""
+    inner = item.unalias()
+    return isinstance(inner, exp.Explode) and (inner is item or bool(inner.expressions))
+
+
+def _named(item: exp.Expr, scope: Scope) -> Named:
+    inner = item.unalias().unnest()
+    parts = column_parts(inner)
+    binding = bind(parts, scope, "select", item) if parts else None
+    source = binding.named() if binding and binding.part == len(parts) - 1 else None
+    if source and isinstance(item, exp.Column):
+        return source._replace(spellers=(item.this,))
+    alias = item.args.get("alias")
+    own = (alias,) if alias else ()
+    return Named(own, own, inner.to if isinstance(inner, exp.Cast) else source and source.value)
 
 
 def _numbered(outputs: Outputs) -> Outputs:

@@ -21,6 +21,7 @@ class Scope:
     windows: dict[str, exp.Expr] = field(default_factory=dict)
     # The select list's own names, which its other expressions may use.
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
+    selected: Table = EMPTY  # what the select list gives
     _following: list[exp.Expr] = field(default_factory=list)
     _followed: dict[int, Trace] = field(default_factory=dict)  # by id, since equal expressions can differ
 
@@ -48,7 +49,7 @@ class Scope:
 
     def _input(self, found: Input) -> Trace:
         match found:
-            case Name(parts, certain):
+            case Name(parts, _, certain):
                 return self._dotted(parts) if certain else self._if_column(parts)
             case Unfollowed(reason):
                 return unknown(reason)

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tui_transform.engine.analysis.columns.origins import Trace, unknown
 from tui_transform.engine.analysis.columns.scope import Scope
-from tui_transform.engine.analysis.columns.tables import Output, Outputs, Table, Uniform, opaque
+from tui_transform.engine.analysis.columns.tables import Named, Output, Outputs, Table, Uniform, opaque
 
 Filter = Callable[[str], object]
 
@@ -28,6 +28,13 @@ def starred(item: exp.Expr, scope: Scope) -> Table | None:
     if _may_be_several(item):
         return opaque(f"{item.sql(scope.dialect.name)[:60]} picks its columns by pattern")
     return None
+
+
+def star_of(item: exp.Expr) -> exp.Star | None:
+    """The star of such an item, which holds its EXCLUDE, REPLACE and RENAME."""
+    if isinstance(item, exp.Columns | exp.Like | exp.ILike):
+        item = item.this
+    return (item if isinstance(item, exp.Star) else item.this) if _is_star(item) else None
 
 
 def _is_star(item: exp.Expr) -> bool:
@@ -75,9 +82,11 @@ class Star(Table):
         self._scope = scope
         self._keeps = keeps
         self._replaced = {item.alias.lower(): item for item in star.args.get("replace") or ()}
+        renames = star.args.get("rename") or ()
+        self._aliases = {item.alias: item.args["alias"] for item in renames}
         # By a table's alias, or "", and a column: its new name, or None if it is excluded.
         self._moved: dict[tuple[str, str], str | None] = {
-            **{_key(item.this): item.alias for item in star.args.get("rename") or ()},
+            **{_key(item.this): item.alias for item in renames},
             **{_key(column): None for column in star.args.get("except_") or ()},
         }
 
@@ -88,10 +97,15 @@ class Star(Table):
                 outputs.append(None)
             elif name := self._new_name(output):
                 replacement = self._replaced.get(output.name.lower())
-                outputs.append(
-                    Output(name, partial(self._scope.trace, replacement) if replacement else output.trace)
-                )
+                trace = partial(self._scope.trace, replacement) if replacement else output.trace
+                outputs.append(Output(name, trace, partial(self._renamed, output, name)))
         return outputs
+
+    def _renamed(self, output: Output, name: str) -> Named:
+        named = output.named()
+        value = None if output.name.lower() in self._replaced else named.value
+        alias = self._aliases.get(name) if name != output.name else None
+        return Named((alias,), (alias,), value) if alias else named._replace(value=value)
 
     def _new_name(self, output: Output) -> str | None:
         if self._keeps and not self._keeps(output.name):

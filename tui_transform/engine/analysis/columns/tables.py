@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from sqlglot import exp
+
 from tui_transform.engine.analysis.columns.origins import (
     NOTHING,
     Origin,
@@ -20,9 +22,32 @@ from tui_transform.engine.analysis.columns.origins import (
 from tui_transform.engine.core.reports.column_lineage import ColumnId
 
 
+class Named(NamedTuple):
+    """How a column came by its name, which stars, CTEs and bare items of select lists pass on."""
+
+    namers: tuple[ColumnId | exp.Expr, ...] = ()  # columns of other nodes, and the identifiers of aliases
+    spellers: tuple[exp.Expr, ...] = ()  # the identifiers that last wrote it in a select list
+    value: ColumnId | exp.DataType | None = None  # what it copies, or is cast to
+    certain: bool = True
+
+
+def merged(several: Sequence[Named]) -> Named:
+    return Named(
+        tuple(namer for one in several for namer in one.namers),
+        tuple(speller for one in several for speller in one.spellers),
+        several[0].value if several else None,
+        all(one.certain for one in several),
+    )
+
+
+class Unnamed(str):
+    """Stands for a name that the warehouse makes up, such as that of `count(*)`."""
+
+
 class Output(NamedTuple):
     name: str
     trace: Callable[[], Trace]
+    named: Callable[[], Named] = Named
 
 
 Outputs = list[Output | None]  # None stands for any number of columns whose names are not known
@@ -51,6 +76,27 @@ class Table(ABC):
         """None if it cannot be told."""
         return name in self._named or (None if None in self.outputs else False)
 
+    @cached_property
+    def is_open(self) -> bool:
+        """Whether it may have a column by a name that `outputs` does not list."""
+        return any(output is None or isinstance(output.name, Unnamed) for output in self.outputs)
+
+    def listed(self, name: str) -> Output | None:
+        return self._named.get(name)
+
+    def holders(self, name: str) -> list[Output]:
+        """The columns that the name could mean, if this is a FROM clause."""
+        return [self._named[name]] if name in self._named else []
+
+    def named(self, name: str) -> Named:
+        """Like `find`, it assumes that the column is in this table."""
+        if output := self._named.get(name):
+            return output.named()
+        origins = self.find(name)
+        columns = sorted(o.column for o in origins if o.column and o.column.name == name)
+        certain = all(origin.kind == "copied" for origin in origins)
+        return Named(tuple(columns), (), columns[0] if certain and len(columns) == 1 else None, certain)
+
     def find(self, name: str) -> Trace:
         """The origins of a column, on the assumption that it is in this table."""
         if name not in self._traces:
@@ -64,7 +110,15 @@ class Table(ABC):
         )
 
     def _by_name(self, names: Iterable[str | None]) -> Outputs:
-        return [None if name is None else Output(name, partial(self.find, name.lower())) for name in names]
+        return [
+            None
+            if name is None
+            else Output(name, partial(self.find, name.lower()), partial(self._name_of, name.lower()))
+            for name in names
+        ]
+
+    def _name_of(self, name: str) -> Named:
+        return Named()
 
 
 class NodeTable(Table):
@@ -72,14 +126,18 @@ class NodeTable(Table):
 
     def __init__(self, unique_id: str, names: Callable[[], Sequence[str | None]]) -> None:
         super().__init__()
-        self._unique_id = unique_id
+        self.unique_id = unique_id
         self._names = names
 
     def _list(self) -> Outputs:
         return self._by_name(self._names())
 
     def _find(self, name: str) -> Trace:
-        return frozenset([Origin(ColumnId(self._unique_id, name), "copied")])
+        return frozenset([Origin(ColumnId(self.unique_id, name), "copied")])
+
+    def _name_of(self, name: str) -> Named:
+        column = ColumnId(self.unique_id, name)
+        return Named((column,), (), column)
 
 
 class Uniform(Table):
@@ -95,6 +153,10 @@ class Uniform(Table):
 
     def _find(self, name: str) -> Trace:
         return self._trace()
+
+    def holders(self, name: str) -> list[Output]:
+        """Warehouses differ in the columns of one function, so these make no name ambiguous."""
+        return []
 
 
 class Listed(Table):
@@ -121,7 +183,7 @@ EMPTY = Uniform([], partial(unknown, "it names a column that is in none of the q
 class Renamed(Table):
     """A table whose alias names its first columns."""
 
-    def __init__(self, table: Table, names: list[str]) -> None:
+    def __init__(self, table: Table, names: Sequence[exp.Expr]) -> None:
         super().__init__()
         self._table = table
         self._names = names
@@ -129,7 +191,10 @@ class Renamed(Table):
     def _list(self) -> Outputs:
         table = self._table
         count = len(self._names)
-        renamed = [Output(name, partial(_at, table, index)) for index, name in enumerate(self._names)]
+        renamed = [
+            Output(name.name, partial(_at, table, index), partial(Named, (name,), (name,)))
+            for index, name in enumerate(self._names)
+        ]
         return [*renamed, *([None] if None in table.outputs[:count] else table.outputs[count:])]
 
 
@@ -159,6 +224,17 @@ class Joined(Table):
             return [*keys.values(), *self._unshared(left), *self._unshared(self._right.outputs)]
         in_place = [output and keys.pop(output.name.lower(), output) for output in left]
         return [*in_place, *keys.values(), *self._unshared(self._right.outputs)]
+
+    def _name_of(self, name: str) -> Named:
+        return merged([self._left.named(name), self._right.named(name)])
+
+    def holders(self, name: str) -> list[Output]:
+        return [] if self.is_key(name) else [*self._left.holders(name), *self._right.holders(name)]
+
+    def is_key(self, name: str) -> bool:
+        """Whether any of the joins may merge two columns of this name."""
+        inner = (side for side in (self._left, self._right) if isinstance(side, Joined))
+        return self._using is None or name in self._using or any(side.is_key(name) for side in inner)
 
     def _unshared(self, outputs: Outputs) -> Outputs:
         return [output for output in outputs if not (output and self._shares(output.name))]
@@ -203,7 +279,10 @@ class Union(Table):
     def _list(self) -> Outputs:
         if not self._matched_by_name:
             first = self._branches[0].outputs
-            return [o and Output(o.name, partial(self._column, o, index)) for index, o in enumerate(first)]
+            return [
+                o and Output(o.name, partial(self._column, o, index), partial(_untyped, o))
+                for index, o in enumerate(first)
+            ]
         names: dict[str | None, str | None] = {}
         for output in (output for branch in self._branches for output in branch.outputs):
             names.setdefault(output and output.name.lower(), output and output.name)
@@ -216,6 +295,10 @@ class Union(Table):
             return super()._find(name)
         return self._branches[0].find(name) | _UNPLACED
 
+    def _name_of(self, name: str) -> Named:
+        having = [branch.named(name) for branch in self._branches if branch.has(name) is not False]
+        return merged(having)._replace(value=None)
+
     def _column(self, first: Output, index: int) -> Trace:
         if None in self._branches[0].outputs[:index]:
             return first.trace() | _UNPLACED
@@ -225,22 +308,43 @@ class Union(Table):
 _UNPLACED = unknown("it is matched by position, among columns that are not known")
 
 
+def _untyped(output: Output) -> Named:
+    """Another branch may widen the type."""
+    return output.named()._replace(value=None)
+
+
 def _at(table: Table, index: int) -> Trace:
     outputs = table.outputs[: index + 1]
     output = outputs[index] if len(outputs) > index and None not in outputs else None
     return output.trace() if output else _UNPLACED
 
 
+class _EarlierRows(NodeTable):
+    """A recursive CTE as its own query reads it."""
+
+    def __init__(self, marker: str, anchor: Table) -> None:
+        super().__init__(marker, lambda: [output and output.name for output in anchor.outputs])
+        self._anchor = anchor
+
+    def named(self, name: str) -> Named:
+        return self._anchor.named(name)
+
+    _name_of = named
+
+
 class Recursive(Table):
     """A recursive CTE. Its own columns stand in it as origins, which are then followed to the end."""
 
-    def __init__(self, anchor: Callable[[], Outputs], build: Callable[[Table], Table]) -> None:
+    def __init__(self, anchor: Table, build: Callable[[Table], Table]) -> None:
         super().__init__()
         self._marker = f"recursion {id(self)}"
-        self._body = build(NodeTable(self._marker, lambda: [output and output.name for output in anchor()]))
+        self._body = build(_EarlierRows(self._marker, anchor))
 
     def _list(self) -> Outputs:
         return self._by_name(output and output.name for output in self._body.outputs)
+
+    def _name_of(self, name: str) -> Named:
+        return self._body.named(name)
 
     def _find(self, name: str) -> Trace:
         found = NOTHING

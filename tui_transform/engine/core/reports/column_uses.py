@@ -45,6 +45,7 @@ class ColumnUse(Struct, frozen=True, gc=False):
     namings: tuple[Naming, ...]  # several for a key in USING, or after a union by name
     certain: bool = True  # if not, a table's columns are not known, and `namings` are the candidates
     data_type: str = ""
+    tables: tuple[str, ...] = ()  # in USING, the alias of the table behind each naming
 
 
 class ColumnMap(Struct, frozen=True):

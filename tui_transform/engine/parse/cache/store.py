@@ -152,6 +152,15 @@ class ParseCache:
     def write_programs(self) -> None:
         self._write("programs", [marshal.dumps(dict(list(compiled_code.items())[-_MAX_STORED_PROGRAMS:]))])
 
+    def read_check(self) -> bytes:
+        """What `check` knows of each node. Empty for a miss."""
+        with suppress(_Miss, OSError):
+            return next(self._read(f"check-{self._parsed_name}"))
+        return b""
+
+    def write_check(self, content: bytes) -> None:
+        self._write(f"check-{self._parsed_name}", [content])
+
     def _read(self, name: str) -> Iterator[bytes]:
         with (self._folder / name).open("rb") as file:
             size = os.fstat(file.fileno()).st_size

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.dialect import Dialect, TypeFamily
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX, text_literal
 
@@ -33,6 +34,14 @@ class DuckDBDialect(Dialect):
     unnests_structs = True
     alias_names_column = True
     values_column = ("col", 0)
+    unnest_spreads_rows = False
+    hidden_columns = "rowid|filename|file_row_number|file_index"
+
+    @staticmethod
+    def own_parser(sql: str) -> TransformError | None:
+        from tui_transform.engine.warehouses.duckdb.grammar import parser_error
+
+        return parser_error(sql)
 
     def count_values(self, column: str) -> str:
         return f"count({column})"

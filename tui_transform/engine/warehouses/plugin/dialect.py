@@ -37,6 +37,7 @@ class PluginDialect(Dialect):
         self.name = facts.name
         self.syntax = _AnySyntax(comment=facts.comment, string=facts.string, quote=facts.quote)
         self.longest_name = facts.longest_name
+        self.refuses_ambiguity = facts.name != "clickhouse"  # which takes the leftmost
         self.text_type, self.float_type, self.zoned_timestamp_type = facts.types
         self._escapes = str.maketrans(facts.escapes)
 

@@ -97,6 +97,10 @@ class PostgresDialect(Dialect):
         TypeFamily.MOMENT: r"date|timestamp(tz| with(out)? time zone)?",
     }
 
+    reads_aliases = False
+    trailing_commas = False
+    hidden_columns = "ctid|oid|tableoid|[cx]m(in|ax)"
+
     compared_through: ClassVar[Mapping[str, str]] = {
         "json": "to_jsonb",
         **dict.fromkeys(("xml", "point", "line", "lseg", "box", "path", "polygon", "circle"), "text"),

@@ -14,6 +14,8 @@ class SnowflakeDialect(Dialect):
     has_qualify = True
     text_literal = staticmethod(text_literal)
 
+    hidden_columns = r"metadata\$.*|connect_by_\w+"
+
     float_type = "double"
     zoned_timestamp_type = "timestamptz"
     compared_through: ClassVar[Mapping[str, str]] = {"geography": "st_asewkb", "geometry": "st_asewkb"}
