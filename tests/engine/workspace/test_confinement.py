@@ -52,6 +52,11 @@ def test_a_query_reads_no_variable_even_through_the_project(project, outside, ji
     assert "cannot read the environment" in Agent(project).refusal(f"select '{{{{ {jinja} }}}}'")
 
 
+def test_a_template_that_works_long_enough_to_be_metered(project):
+    loops = "{% for a in range(1000) %}{% for b in range(1000) %}{% endfor %}{% endfor %}"
+    assert Agent(project).rows(f"{loops} select 1") == [["1"]]
+
+
 def test_a_query_sees_only_where_the_target_is(project, outside):
     project.profile(external_root="{{ env_var('HOME_TOWN') }}")
     seen = (

@@ -50,7 +50,7 @@ def guard_files() -> None:
 
 @contextmanager
 def unguarded() -> Iterator[None]:
-    """For a driver, which needs its keys and its sockets."""
+    """For what a template only sets going: a driver needs its keys and its sockets."""
     token = _is_lifted.set(True)
     try:
         yield

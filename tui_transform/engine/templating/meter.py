@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import OverLimit
+from tui_transform.engine.templating.file_guard import unguarded
 from tui_transform.engine.templating.scope import current_scope
 
 MAX_SECONDS = 20.0
@@ -46,7 +47,8 @@ def _reading() -> _Reading:
     if not _STATM.exists():  # only Linux tells a thread's memory from the rest
         return _Reading(thread_time())
     page = resource.getpagesize()
-    resident = int(_STATM.read_bytes().split()[1])
+    with unguarded():
+        resident = int(_STATM.read_bytes().split()[1])
     here = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
     everywhere = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
     return _Reading(thread_time(), resident * page, here * page, (everywhere - here) * page)

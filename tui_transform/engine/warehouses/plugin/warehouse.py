@@ -23,6 +23,7 @@ from tui_transform.engine.core.nodes import Operation, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.catalog import CatalogTable
 from tui_transform.engine.sql.read_only import only_reads
+from tui_transform.engine.templating.file_guard import unguarded
 from tui_transform.engine.templating.scope import current_scope
 from tui_transform.engine.warehouses.plugin.catalog import catalog_tables
 from tui_transform.engine.warehouses.plugin.conversion import Relations
@@ -80,7 +81,8 @@ class PluginWarehouse(Adapter):
         """Its classes. Asking for them imports it."""
         from tui_transform.engine.warehouses.plugin.dbt_side.describing import imported
 
-        return imported(self.type).adapter
+        with unguarded():
+            return imported(self.type).adapter
 
     def relation(
         self, database: str | None, schema: str | None, identifier: str | None = None, type: str | None = None
@@ -141,6 +143,7 @@ class PluginWarehouse(Adapter):
             self._stored.write(self.description)
         return answers[key]
 
+    @unguarded()
     def _instance_for(self, scope: NodeScope | None) -> Any:
         from tui_transform.engine.warehouses.plugin.dbt_side.loaded import new_instance, translated
 
