@@ -45,6 +45,8 @@ COMMANDS: dict[str, tuple[str, str | None]] = {
     "deps": ("setup", "Install packages."),
     "debug": ("setup", "Check the project, the profile and the connection."),
     "clean": ("setup", "Delete the folders in clean-targets."),
+    "lsp": ("servers", "Be a language server for an editor."),
+    "mcp": ("servers", "Serve a coding agent."),
     "screen": ("screen", "Open the screen, as no command does."),
     "worker": ("background", None),
 }

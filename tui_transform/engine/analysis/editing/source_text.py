@@ -67,7 +67,7 @@ class SourceText:
     def calls(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start and end of each `ref`, `source` or `function`, and the node that it means."""
         for call in node_calls(text):
-            if unique_id := called(self._manifest, call, self.package):
+            if unique_id := called(self._manifest, call, self.package, self._runtime.names):
                 yield call.start, call.end, unique_id
 
     def node_called(self, text: str) -> str | None:

@@ -1,0 +1,223 @@
+"""The SDK's own client, against the command as a real process."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.background import gated_project
+from tests.editing import SHOP
+from tests.support import COMMAND, TABLES
+from tests.tui.driver import edit, git
+from tui_transform.agents.replies import MAX_CHARACTERS, bounded
+from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.reports.queries import AdHoc
+from tui_transform.engine.core.request import RunRequest
+
+READING = ["find", "describe", "lineage", "compile", "check", "query", "review", "history", "metrics"]
+METRICS = {
+    "models/sales.sql": "select *, date '2024-01-01' + id::int as day from {{ ref('raw_orders') }}",
+    "models/days.sql": "select date '2024-01-01' + range::int as date_day from range(31)",
+    "models/metrics.yml": """\
+        models:
+          - name: days
+            time_spine: {standard_granularity_column: date_day}
+            columns: [{name: date_day, granularity: day}]
+        semantic_models:
+          - name: sales
+            model: ref('sales')
+            defaults: {agg_time_dimension: sold_on}
+            entities: [{name: sale, type: primary, expr: id}]
+            dimensions: [{name: sold_on, expr: day, type: time, type_params: {time_granularity: day}}]
+            measures: [{name: amount, agg: sum}]
+        metrics:
+          - {name: revenue, label: Revenue, type: simple, type_params: {measure: amount}}
+        """,
+}
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+
+    async def tools(self):
+        return {tool.name: tool for tool in (await self.client.list_tools()).tools}
+
+    async def ask(self, tool, **arguments):
+        return json.loads(await self._text(tool, arguments, is_error=False))
+
+    async def refusal(self, tool, **arguments):
+        return await self._text(tool, arguments, is_error=True)
+
+    async def _text(self, tool, arguments, is_error):
+        result = await self.client.call_tool(tool, arguments)
+        [content] = result.content
+        assert result.is_error == is_error, content.text
+        assert len(content.text) <= MAX_CHARACTERS + 100
+        return content.text
+
+
+@asynccontextmanager
+async def serving(project, *flags):
+    arguments = [*COMMAND[1:], "mcp", "--project-dir", project.root.name, *flags]
+    server = StdioServerParameters(
+        command=COMMAND[0], args=arguments, env=dict(os.environ), cwd=project.root.parent
+    )
+    async with Client(server) as client:
+        yield Agent(client)
+
+
+async def test_the_tools_that_read_files(project):
+    project.write(SHOP)
+    async with serving(project) as agent:
+        tools = await agent.tools()
+        assert list(tools) == READING
+        assert all(tool.annotations.read_only_hint and tool.description for tool in tools.values())
+        assert tools["query"].input_schema["required"] == ["sql"]
+
+        found = await agent.ask("find", text="own number")
+        assert [item["id"] for item in found["items"]] == ["model.shop.stg_orders"]
+        assert (await agent.ask("find", select="+orders", resource_type="model"))["total"] == 2
+
+        orders = await agent.ask("describe", name="orders")
+        assert orders["columns"][0] == {
+            "name": "order_id",
+            "type": "integer",
+            "description": "The shop's own number.",
+        }
+        assert (orders["parents"], orders["relation"]) == (["model.shop.stg_orders"], "db.main.orders")
+        assert (await agent.ask("describe", name="crm.accounts"))["description"] == "Who buys."
+        assert "{% macro cents" in (await agent.ask("describe", name="cents"))["code"]
+        assert "Did you mean 'orders'?" in await agent.refusal("describe", name="ordres")
+
+        lineage = await agent.ask("lineage", name="raw_orders", direction="downstream")
+        assert [(one["id"], one["steps"]) for one in lineage["downstream"]] == [
+            ("model.shop.stg_orders", 1),
+            ("model.shop.orders", 2),
+        ]
+        traced = await agent.ask("lineage", name="orders", column="amount_cents")
+        assert traced["upstream"][-1]["source"] == "seed.shop.raw_orders.amount"
+
+        assert "amount * 100 as amount_cents" in (await agent.ask("compile", name="orders"))["sql"]
+        assert "has no SQL" in await agent.refusal("compile", name="raw_orders")
+
+        assert (await agent.ask("check"))["errors"] == 0
+        edit(project, "models/orders.sql", "select order_id", "select oder_id")
+        [finding] = (await agent.ask("check", select="orders"))["findings"]
+        assert finding.startswith("models/orders.sql:4:8:") and "order_id" in finding
+
+
+async def test_the_tools_that_read_the_warehouse_and_a_refused_write(project):
+    project.write({**SHOP, **METRICS, ".gitignore": "*\n!*/\n!*.sql\n!*.yml\n!*.csv\n!*.md\ntarget/"})
+    project.cli("build")
+    git(project, "init", "--initial-branch=main")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "First")
+    tables = project.query(TABLES)
+    async with serving(project) as agent:
+        found = await agent.ask("query", sql="select * from {{ ref('orders') }} order by 1", limit=1)
+        assert (found["rows"], found["more_rows"]) == ([["1", "1", "1000"]], True)
+        for write in ("drop view orders", "{% do run_query('create table t (a int)') %} select 1"):
+            assert "can only read" in await agent.refusal("query", sql=write)
+        assert "build" in await agent.refusal("build", select="orders")
+
+        assert (await agent.ask("metrics"))["metrics"] == [{"name": "revenue"}]
+        assert (await agent.ask("metrics", metrics=["revenue"], group_by=["metric_time__month"]))["rows"][0][
+            1
+        ] == "35"
+        assert "SUM(amount)" in (await agent.ask("metrics", metrics=["revenue"], show="sql"))["sql"]
+        group_bys = (await agent.ask("metrics", metrics=["revenue"], show="group_bys"))["group_bys"]
+        assert "sale" in [one["name"] for one in group_bys]
+        peeking = f"exists (from read_text('{project.root}/profiles.yml'))"
+        assert "Permission Error" in await agent.refusal("metrics", metrics=["revenue"], where=[peeking])
+
+        edit(project, "models/stg_orders.sql", "amount from", "amount + 1 as amount from")
+        review = await agent.ask("review")
+        assert review["summary"].startswith("1 changed") and "Rows of orders" in review["report"]
+
+        [run] = (await agent.ask("history"))["runs"]
+        assert (run["command"], run["outcome"]) == ("build", "succeeded")
+        assert len((await agent.ask("history", run="last", limit=3))["results"]) == 3
+        assert (await agent.ask("history", name="orders"))["runs"][0]["result"]["status"] == "success"
+    assert project.cli("show --inline 'select 1'") and project.query(TABLES) == tables
+
+
+async def test_builds_are_for_those_who_ask_and_never_on_production(project):
+    project.write(
+        {"models/good.sql": "select 1 as a", "models/bad.sql": "select nothing from {{ ref('good') }}"}
+    )
+    async with serving(project, "--allow-builds", "--target", "prod") as agent:
+        assert "production target" in await agent.refusal("build", select="good")
+    async with serving(project, "--allow-builds") as agent:
+        assert not (await agent.tools())["build"].annotations.read_only_hint
+        built = await agent.ask("build", select="good+")
+        assert [(one["id"], one["status"]) for one in built["results"]] == [
+            ("model.shop.bad", "error"),
+            ("model.shop.good", "success"),
+        ]
+        assert (await agent.ask("query", sql="from {{ ref('good') }}"))["rows"] == [["1"]]
+
+        edit(project, "profiles.yml", "target: dev", "target: prod")
+        assert "profiles.yml has changed" in await agent.refusal("build", select="good")
+
+
+async def test_replies_are_bounded_masked_and_in_time(project, monkeypatch):
+    monkeypatch.setenv("SHOP_API_TOKEN", "hunter2hunter2")
+    async with serving(project, "--timeout", "30") as agent:
+        found = await agent.ask("query", sql="select repeat('x', 150), range from range(1000)", limit=1000)
+        assert found["cut_short"] == ["rows"] and found["more_rows"] and len(found["rows"]) > 20
+        assert (await agent.ask("query", sql="select 'hunter2' || 'hunter2'"))["rows"] == [["*****"]]
+        assert "environment" in await agent.refusal("query", sql="select '{{ env_var('PATH') }}'")
+
+        (project.root.parent / "elsewhere").mkdir()
+        project.configure({"seed-paths": ["../elsewhere"]})
+        assert "outside its own" in await agent.refusal("find")
+    async with serving(project, "--timeout", "0.5") as agent:
+        endless = "select count(*) from range(1000000000000000) where range % 7 = 8"
+        assert "stopped after 0.5 s" in await agent.refusal("query", sql=endless)
+
+
+async def test_an_agent_and_a_screen_take_turns_on_one_file(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    outside = project.root.parent / "outside.csv"
+    outside.write_text("a\n7\n")
+    with gated_project(project) as gated:
+        screen = gated.viewer()
+        async with serving(project) as agent:
+            screen.start_run(project.options(), RunRequest(command=Command.BUILD))
+            gated.run_at_gate()
+            waiting = asyncio.create_task(agent.ask("query", sql="from {{ ref('last') }}"))
+            assert (await agent.ask("history"))["runs"][0]["outcome"] == "running"
+            gated.open_gate()
+            assert (await waiting)["rows"] == [["1"]]
+            for _ in range(2):
+                assert screen.query(project.options(), AdHoc(f"from '{outside}'")).rows == [["7"]]
+                assert "Permission Error" in await agent.refusal("query", sql=f"from '{outside}'")
+
+
+def test_without_the_extra_it_says_what_to_install(project):
+    program = "import sys; sys.modules['mcp'] = None; from tui_transform.cli.main import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", program, "mcp"], cwd=project.root, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and "pip install 'tui-transform[mcp]'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("reply", "cut"),
+    [
+        ({"id": "a", "code": "x" * 10**6, "columns": ["a", "b"]}, ["code"]),
+        ({"id": "a", "rows": [["x" * 300] * 2000]}, ["rows"]),
+        ({"id": "a", "reasons": {str(n): "why" for n in range(10**4)}}, ["reasons"]),
+    ],
+)
+def test_only_what_is_too_long_is_cut(reply, cut):
+    text = bounded(reply)
+    kept = json.loads(text)
+    assert len(text) <= MAX_CHARACTERS and kept.pop("cut_short") == cut
+    assert [key for key in reply if kept[key] != reply[key]] == cut
