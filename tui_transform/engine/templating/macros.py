@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location, NeedsWarehouse, TransformError
 from tui_transform.engine.templating.meter import METER
 from tui_transform.engine.templating.programs import Program, located_program
 from tui_transform.engine.templating.sandbox import MacroReturn, TrustedCallable, new_context
@@ -36,6 +36,10 @@ class MacroCallable(TrustedCallable):
         scope.macro_depth += 1
         try:
             return self._run(scope, args, kwargs)
+        except NeedsWarehouse:
+            if scope.unanswered is None or scope.macro_depth > 1 or self.name == "statement":
+                raise
+            return scope.unanswered()
         finally:
             scope.macro_depth -= 1
 

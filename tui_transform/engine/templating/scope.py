@@ -18,6 +18,7 @@ class Scope:
     providers: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
     forgiving = False  # while parsing, undefined names absorb attributes and calls
     bounds: Bounds | None = None  # of the files that an agent's templates may read
+    unanswered: Callable[[], Any] | None = None  # gives the result of a macro that needs the warehouse
     wants_value = False  # rendering a YAML value, where as_bool and its kin take effect
 
     def __init__(self, macros: Mapping[str, Any] | None = None, **bindings: Any) -> None:

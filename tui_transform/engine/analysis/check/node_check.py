@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tui_transform.engine.analysis.check.mistakes import Mistake, Mistakes
 from tui_transform.engine.analysis.check.nearest import is_slip, with_suggestion
-from tui_transform.engine.analysis.check.queries import Bound, Query, queries_of
+from tui_transform.engine.analysis.check.queries import NEEDS_WAREHOUSE, Bound, Query, queries_of
 from tui_transform.engine.analysis.check.reading import Reading
 from tui_transform.engine.analysis.check.reshaping import is_built_as_written, may_be_reshaped
 from tui_transform.engine.analysis.check.source_places import offset_of
@@ -68,7 +68,9 @@ class NodeCheck:
         return Reading(likely, None if certain == likely else certain, findings, unknown)
 
     def _check(self, query: Query) -> tuple[Names, Names]:
-        self.is_reusable &= not query.build.scope.has_read(_READS_OTHER_NODES)
+        self.is_reusable &= not (
+            query.build.saw_other_nodes or query.build.scope.has_read(_READS_OTHER_NODES)
+        )
         has_failed = self._check_text(query)
         if reason := query.why_unread:
             self._unknown.append(reason)
@@ -101,7 +103,9 @@ class NodeCheck:
                 message = " ".join(filter(None, [failure.message, failure.hint]))
                 self._findings.append(Finding(location, "error", "compile", message, node.unique_id))
             return True
-        if isinstance(node, Analysis) or not is_built_as_written(node):  # their text can be anything
+        # An ephemeral model that nothing builds on is a way to draw a node in the graph.
+        is_sketch = node.is_ephemeral and not self._runtime.adapter.syntax.has(query.sql, "select", "from")
+        if is_sketch or query.build.has_holes or isinstance(node, Analysis) or not is_built_as_written(node):
             return False
         unread = failure if isinstance(failure, Unreadable) else None
         if fault := syntax_error(query.sql, self._runtime.adapter, unread, is_query=not query.why_unread):
@@ -125,6 +129,8 @@ class NodeCheck:
         self._findings.append(Finding(location, severity, rule, message, self._node.unique_id, fix))
 
     def _doubts(self, bound: Bound) -> Iterator[str]:
+        if bound.query.build.has_holes:
+            yield NEEDS_WAREHOUSE
         if not any(use.binding.state == "maybe" and use.name.certain for use in bound.uses):
             return
         for parent in parents_of(self._runtime, self._node):

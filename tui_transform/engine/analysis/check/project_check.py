@@ -47,7 +47,8 @@ def check_nodes(knowledge: Knowledge, graph: Graph, unique_ids: Collection[str] 
     unknown = {}
     for unique_id, node in nodes.items():
         if unique_id not in broken:  # all else would follow from that error
-            findings += _findings_of(knowledge, node)
+            is_own = node.package_name == manifest.project_name  # a package's warnings are not for its users
+            findings += (one for one in _findings_of(knowledge, node) if is_own or one.severity == "error")
         if isinstance(node, Model | Snapshot):
             checked += 1
             if reason := knowledge.of(node).unknown:

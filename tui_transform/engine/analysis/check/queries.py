@@ -6,6 +6,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from tui_transform.engine.analysis.check.source_places import SourcePlaces
+from tui_transform.engine.analysis.columns.holes import HOLE, Fillings
 from tui_transform.engine.analysis.columns.inputs import Unfollowed
 from tui_transform.engine.analysis.columns.node_reader import as_built, tables_of
 from tui_transform.engine.analysis.columns.offline_sql import Names, NamesOf, OfflineBuild, parents_of
@@ -14,10 +15,14 @@ from tui_transform.engine.analysis.columns.query_reader import QueryReader
 from tui_transform.engine.analysis.columns.tables import Unnamed
 from tui_transform.engine.analysis.columns.uses import Use, uses_in
 from tui_transform.engine.builtins.runtime import Runtime
+from tui_transform.engine.compile.compiled import Compiled, Edited
 from tui_transform.engine.core.errors import Cancelled, NeedsWarehouse, TransformError
 from tui_transform.engine.core.nodes import Templated
 from tui_transform.engine.core.text.phrases import first_line
 
+NEEDS_WAREHOUSE = "it queries the warehouse to compile"
+
+_MOST_FILLINGS = 40
 _KEEPS_ITS_COLUMNS = (None, "ignore", "fail")  # values of `on_schema_change`
 
 
@@ -29,24 +34,40 @@ class Query:
         self.node = node
         self._first = first
         self.build = OfflineBuild(runtime, node, self._with_own(names_of), later=first is not None)
-        self.sql = ""
+        self.build.leave_holes()
+        self.sql = self._rendered = ""
         self.tree: exp.Expr | None = None
         self.failure: TransformError | Unreadable | None = None
         try:
             compiled = self.build.render()
-            self.sql = compiled.sql
-            self.places = SourcePlaces(compiled, runtime.project.files)
-            if not (first and first.sql == self.sql):
-                self.tree = parsed(self.sql, runtime.adapter)
+            self._rendered = compiled.sql
+            if not (first and first._rendered == compiled.sql):
+                self._parse(compiled)
         except Cancelled:
             raise
         except (TransformError, Unreadable) as error:
             self.failure = error
 
+    def _parse(self, compiled: Compiled) -> None:
+        fillings = Fillings(compiled.sql if self.build.has_holes else "")
+        for _ in range(_MOST_FILLINGS):
+            filled = Edited(compiled, fillings.edits) if self.build.has_holes else compiled
+            self.sql = filled.sql
+            self.places = SourcePlaces(filled, self.runtime.project.files)
+            try:
+                self.tree = parsed(self.sql, self.runtime.adapter)
+                return
+            except Unreadable as error:
+                if not self.build.has_holes:
+                    raise
+                if not fillings.try_another(error.offset):
+                    break
+        raise NeedsWarehouse
+
     @property
     def why_unread(self) -> str:
-        if isinstance(self.failure, NeedsWarehouse):
-            return "it queries the warehouse to compile"
+        if isinstance(self.failure, NeedsWarehouse) or (self.failure and self.build.has_holes):
+            return NEEDS_WAREHOUSE
         if isinstance(self.failure, TransformError):
             return f"it does not compile: {first_line(self.failure.message)}"
         if self.failure:
@@ -78,7 +99,9 @@ class Bound:
         runtime = query.runtime
         self.query = query
         nodes = [query.node, *parents_of(runtime, query.node)]
-        self.reader = QueryReader(runtime.adapter.dialect, tables_of(runtime, nodes, names_of))
+        self.reader = QueryReader(
+            runtime.adapter.dialect, tables_of(runtime, nodes, names_of), query.build.has_holes
+        )
         self.table = as_built(runtime, query.node, self.reader.query(query.tree or exp.Null(), None, {}))
 
     @cached_property
@@ -88,7 +111,11 @@ class Bound:
 
     @cached_property
     def mentions(self) -> list[Use | Unfollowed]:
-        return list(uses_in(self.reader))
+        found = uses_in(self.reader)
+        if not self.query.build.has_holes:
+            return list(found)
+        known = (one for one in found if not (isinstance(one, Use) and HOLE in ".".join(one.name.parts)))
+        return [Unfollowed(NEEDS_WAREHOUSE), *known]
 
     @property
     def uses(self) -> Iterator[Use]:

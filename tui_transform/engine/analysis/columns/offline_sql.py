@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from tui_transform.engine.analysis.columns.holes import Unanswered
+from tui_transform.engine.analysis.columns.seed_columns import seed_at
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled, Edited
@@ -45,6 +47,8 @@ class OfflineBuild:
         self.varies = False  # whether a later run may render it otherwise
         self.listed: set[str] = set()  # the nodes whose columns the template was told
         self.was_answered = False  # in the warehouse's place
+        self.has_holes = False
+        self.saw_other_nodes = False  # than its parents
         self.scope.bind(
             adapter=_Adapter(self),
             is_incremental=self._is_incremental,
@@ -66,8 +70,24 @@ class OfflineBuild:
                 compiled = Edited(compiled, edits)
         return compiled
 
+    def leave_holes(self) -> None:
+        """From now on, a macro that needs the warehouse does not stop the rendering."""
+
+        def unanswered() -> Unanswered:
+            self.has_holes = self.was_answered = True
+            return Unanswered()
+
+        self.scope.unanswered = unanswered
+
     def find(self, relation: Any) -> Any:
-        if not (node := self._built(relation)):
+        try:
+            node = self._built(relation)
+        except NeedsWarehouse:
+            self.saw_other_nodes = True
+            wanted = self._runtime.adapter.engine_relation(relation)
+            if not (node := seed_at(self._runtime, wanted) if wanted else None):
+                raise
+        if not node:
             return None
         kind = "view" if node.config.get("materialized") == "view" else "table"
         found = self._runtime.relation_of(node).incorporate(type=kind)
@@ -118,8 +138,14 @@ class _Adapter:
     def get_relation(self, database: str | None, schema: str, identifier: str) -> Any:
         return self._build.find(self._build.scope.runtime.adapter.relation(database, schema, identifier))
 
-    def get_columns_in_relation(self, relation: Any) -> list["_NamedColumn"]:
-        return self._build.columns(relation)
+    def get_columns_in_relation(self, relation: Any) -> Any:
+        scope = self._build.scope
+        try:
+            return self._build.columns(relation)
+        except NeedsWarehouse:
+            if scope.macro_depth or not scope.unanswered:
+                raise
+            return scope.unanswered()
 
 
 class _NamedColumn:

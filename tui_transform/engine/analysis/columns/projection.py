@@ -6,6 +6,7 @@ from functools import partial
 from sqlglot import exp
 
 from tui_transform.engine.analysis.columns.binding import bind
+from tui_transform.engine.analysis.columns.holes import HOLE
 from tui_transform.engine.analysis.columns.inputs import column_parts
 from tui_transform.engine.analysis.columns.origins import Trace
 from tui_transform.engine.analysis.columns.scope import Scope
@@ -18,6 +19,7 @@ from tui_transform.engine.analysis.columns.tables import (
     Uniform,
     Unnamed,
     first_with,
+    opaque,
 )
 
 _NUMBERED = re.compile(r"_\d+$")
@@ -26,7 +28,7 @@ _NUMBERED = re.compile(r"_\d+$")
 class Projection(Table):
     def __init__(self, items: list[exp.Expr], scope: Scope) -> None:
         super().__init__()
-        self._parts = [_part(item, scope) for item in items]
+        self._parts = [part for item in items for part in _parts(item, scope)]
         self._numbers_duplicates = scope.dialect.numbers_duplicates
 
     def _list(self) -> Outputs:
@@ -52,6 +54,14 @@ class Projection(Table):
 
 def _is_named(part: Output | Table, name: str) -> bool:
     return isinstance(part, Output) and part.name.lower() == name
+
+
+def _parts(item: exp.Expr, scope: Scope) -> list[Output | Table]:
+    """A hole may hide any number of columns."""
+    if not (scope.has_holes and any(HOLE in word.name for word in item.find_all(exp.Identifier))):
+        return [_part(item, scope)]
+    hidden = opaque("part of it comes from the warehouse")
+    return [hidden, _part(item, scope)] if item.alias and HOLE not in item.alias else [hidden]
 
 
 def _part(item: exp.Expr, scope: Scope) -> Output | Table:

@@ -37,10 +37,13 @@ class Part(NamedTuple):
 
 
 class QueryReader:
-    def __init__(self, dialect: Dialect, nodes: Mapping[tuple[str, ...], Table]) -> None:
+    def __init__(
+        self, dialect: Dialect, nodes: Mapping[tuple[str, ...], Table], has_holes: bool = False
+    ) -> None:
         """`nodes` has the ones that the query may read, by the parts of their names in lower case."""
         self._dialect = dialect
         self._nodes = nodes
+        self._has_holes = has_holes
         self.parts: list[Part] = []  # as they are met: a subquery in an expression only once it is asked for
         self.unknown_tables: list[exp.Table] = []
         self.has_unread_parts = False
@@ -110,7 +113,7 @@ class QueryReader:
         return scope.selected
 
     def _scope(self, outer: Scope | None, ctes: Ctes) -> Scope:
-        return Scope(self._dialect, partial(self.query, ctes=ctes), outer)
+        return Scope(self._dialect, partial(self.query, ctes=ctes), outer, has_holes=self._has_holes)
 
     def _from(self, first: exp.Expr, joins: list[exp.Join], outer: Scope | None, ctes: Ctes) -> Scope:
         scope = self._scope(outer, ctes)

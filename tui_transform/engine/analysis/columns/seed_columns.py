@@ -1,16 +1,16 @@
 """The columns of seeds, and of the sources that a project loads as seeds."""
 
-from tui_transform.engine.analysis.columns.offline_sql import Names
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.column_names import distinct_names
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Seed, Source
+from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.seeds.layout import open_sheet
 
 _BYTES_READ = 2**19  # more than the sample that a seed's layout is told from
 
 
-def seed_header(runtime: Runtime, seed: Seed) -> Names:
+def seed_header(runtime: Runtime, seed: Seed) -> list[str | None]:
     path = runtime.manifest.location(seed).path
     delimiter = seed.config.get("delimiter")
     try:
@@ -24,11 +24,16 @@ def seed_header(runtime: Runtime, seed: Seed) -> Names:
 
 
 def seed_behind(runtime: Runtime, source: Source) -> Seed | None:
-    def place(node: Seed | Source) -> tuple[str, str, str]:
-        return runtime.adapter.fold(runtime.relation_of(node))
+    relation = runtime.relation_of(source)
+    return None if relation.external else seed_at(runtime, relation)
+
+
+def seed_at(runtime: Runtime, relation: Relation) -> Seed | None:
+    fold = runtime.adapter.fold
 
     def by_place() -> dict[tuple[str, str, str], Seed]:
-        return {place(node): node for node in runtime.manifest.nodes.values() if type(node) is Seed}
+        seeds = (node for node in runtime.manifest.nodes.values() if type(node) is Seed)
+        return {fold(runtime.relation_of(seed)): seed for seed in seeds}
 
-    seed: Seed | None = runtime.shared("seeds by place", by_place).get(place(source))
-    return None if runtime.relation_of(source).external else seed
+    seed: Seed | None = runtime.shared("seeds by place", by_place).get(fold(relation))
+    return seed
