@@ -71,11 +71,10 @@ class Knowledge:
         return self._current[node.unique_id]
 
     def likely(self, unique_id: str) -> Names:
-        """Of a node that has been read. In a cycle, one has not."""
-        return self._current.get(unique_id, _NOTHING_KNOWN).likely
+        return self._input(unique_id).likely
 
     def certain(self, unique_id: str) -> Names:
-        return self._current.get(unique_id, _NOTHING_KNOWN).from_code
+        return self._input(unique_id).from_code
 
     def save(self) -> None:
         if not self._is_saved:
@@ -83,6 +82,11 @@ class Knowledge:
             readings = {key: reading for key, reading in self._stored.readings.items() if key in nodes}
             ParseCache(self.runtime.project).write_check(_encode(replace(self._stored, readings=readings)))
             self._is_saved = True
+
+    def _input(self, unique_id: str) -> Reading:
+        """A parent has been read, except in a cycle. A template may also come upon a seed."""
+        node = self.runtime.manifest.nodes.get(unique_id)
+        return self._current.get(unique_id) or (self.of(node) if isinstance(node, Seed) else _NOTHING_KNOWN)
 
     def _inputs(self, node: Node) -> list[Node]:
         if isinstance(node, Source):

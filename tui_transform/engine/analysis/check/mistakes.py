@@ -78,7 +78,9 @@ class Mistakes:
         name = use.word.name.lower()
         if re.fullmatch(self._dialect.hidden_columns, name):
             return True
-        return use.binding.part == 0 and (name in self._other_names or may_be_keyword(use.word))
+        return use.binding.part == 0 and (
+            may_be_keyword(use.word) or (not use.name.parts[1:] and name in self._other_names)
+        )
 
     @cached_property
     def _other_names(self) -> set[str]:

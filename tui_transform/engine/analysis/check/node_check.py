@@ -6,7 +6,11 @@ from tui_transform.engine.analysis.check.mistakes import Mistake, Mistakes
 from tui_transform.engine.analysis.check.nearest import is_slip, with_suggestion
 from tui_transform.engine.analysis.check.queries import NEEDS_WAREHOUSE, Bound, Query, queries_of
 from tui_transform.engine.analysis.check.reading import Reading
-from tui_transform.engine.analysis.check.reshaping import is_built_as_written, may_be_reshaped
+from tui_transform.engine.analysis.check.reshaping import (
+    is_built_as_written,
+    may_be_reshaped,
+    may_keep_old_columns,
+)
 from tui_transform.engine.analysis.check.source_places import offset_of
 from tui_transform.engine.analysis.check.syntax_errors import syntax_error
 from tui_transform.engine.analysis.check.yaml_columns import FROM_MEMORY, place_in_test
@@ -15,7 +19,7 @@ from tui_transform.engine.analysis.columns.parsing import TOO_DEEP, Unreadable
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import NeedsWarehouse, TransformError
 from tui_transform.engine.core.nodes import Analysis, DataTest, Model, Snapshot, Templated
-from tui_transform.engine.core.reports.findings import Finding, Severity
+from tui_transform.engine.core.reports.findings import Finding, Severity, with_hint
 
 _READS_OTHER_NODES = frozenset({"graph"})
 
@@ -64,13 +68,12 @@ class NodeCheck:
         if None in certain and node.contract.get("enforced"):
             likely = certain = [*map(self._runtime.manifest.unquoted, node.columns)]
         gap = [None] * may_be_reshaped(self._runtime, node)
+        certain = [*certain, None] if may_keep_old_columns(node) else certain
         likely, certain = ([*dict.fromkeys([*names, *gap])] for names in (likely, certain))
         return Reading(likely, None if certain == likely else certain, findings, unknown)
 
     def _check(self, query: Query) -> tuple[Names, Names]:
-        self.is_reusable &= not (
-            query.build.saw_other_nodes or query.build.scope.has_read(_READS_OTHER_NODES)
-        )
+        self.is_reusable &= not (query.build.other_seeds or query.build.scope.has_read(_READS_OTHER_NODES))
         has_failed = self._check_text(query)
         if reason := query.why_unread:
             self._unknown.append(reason)
@@ -100,7 +103,7 @@ class NodeCheck:
             # An answer that was given in the warehouse's place may be what it failed on.
             if not (isinstance(failure, NeedsWarehouse) or query.build.was_answered):
                 location = failure.location or self._runtime.manifest.location(node)
-                message = " ".join(filter(None, [failure.message, failure.hint]))
+                message = with_hint(failure.message, failure.hint)
                 self._findings.append(Finding(location, "error", "compile", message, node.unique_id))
             return True
         # An ephemeral model that nothing builds on is a way to draw a node in the graph.

@@ -13,7 +13,7 @@ from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Analysis, DataTest, Model, Node, Seed, Snapshot, Source, UnitTest
-from tui_transform.engine.core.reports.findings import CheckReport, Finding
+from tui_transform.engine.core.reports.findings import CheckReport, Finding, with_hint
 
 _PROJECT_FILE = Location("dbt_project.yml")
 _PLAIN_TESTS = frozenset({"unique", "not_null", "accepted_values", "relationships"})
@@ -22,7 +22,7 @@ _PLAIN_NAME = re.compile(r"\w+")
 
 def parse_findings(manifest: Manifest) -> Iterator[Finding]:
     for problem in [*manifest.problems, *manifest.unclear_tests.values()]:
-        message = " ".join(filter(None, [problem.message, problem.hint]))
+        message = with_hint(problem.message, problem.hint)
         yield Finding(problem.location or _PROJECT_FILE, "error", "project", message, problem.unique_id)
     for warning in manifest.warnings:
         if warning.level == "warn":
@@ -47,8 +47,8 @@ def check_nodes(knowledge: Knowledge, graph: Graph, unique_ids: Collection[str] 
     unknown = {}
     for unique_id, node in nodes.items():
         if unique_id not in broken:  # all else would follow from that error
-            is_own = node.package_name == manifest.project_name  # a package's warnings are not for its users
-            findings += (one for one in _findings_of(knowledge, node) if is_own or one.severity == "error")
+            is_own = node.package_name == manifest.project_name  # a package's docs are not its users' to mend
+            findings += (one for one in _findings_of(knowledge, node) if is_own or not _is_of_docs(one))
         if isinstance(node, Model | Snapshot):
             checked += 1
             if reason := knowledge.of(node).unknown:
@@ -59,6 +59,10 @@ def check_nodes(knowledge: Knowledge, graph: Graph, unique_ids: Collection[str] 
         is_of_column = finding.rule == "yaml-column" and finding.location.end_column
         distinct.setdefault((finding.location, "" if is_of_column else finding.message), finding)
     return CheckReport(list(distinct.values()), checked, unknown)
+
+
+def _is_of_docs(finding: Finding) -> bool:
+    return finding.rule == "yaml-column" and finding.severity == "warning"
 
 
 def _order(finding: Finding) -> tuple[str, int, int, str]:

@@ -98,7 +98,7 @@ class Bound:
     def __init__(self, query: Query, names_of: NamesOf) -> None:
         runtime = query.runtime
         self.query = query
-        nodes = [query.node, *parents_of(runtime, query.node)]
+        nodes = [query.node, *parents_of(runtime, query.node), *query.build.other_seeds]
         self.reader = QueryReader(
             runtime.adapter.dialect, tables_of(runtime, nodes, names_of), query.build.has_holes
         )

@@ -23,9 +23,12 @@ def is_built_as_written(node: Buildable) -> bool:
     return node.config.get("materialized") in _BUILT_AS_WRITTEN
 
 
+def may_keep_old_columns(node: Buildable) -> bool:
+    return node.config.get("full_refresh") is False and node.materialized == "incremental"
+
+
 def may_be_reshaped(runtime: Runtime, node: Buildable) -> bool:
-    is_never_rebuilt = node.config.get("full_refresh") is False and node.materialized == "incremental"
-    if is_never_rebuilt or not is_built_as_written(node):
+    if not is_built_as_written(node):
         return True
     if not (hooks := node.config.get("post-hook")):
         return False

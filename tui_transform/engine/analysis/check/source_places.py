@@ -56,12 +56,16 @@ class SourcePlaces:
         return Place(self._span(found[0], name), True) if len(found) == 1 else Place(location, False)
 
     def of_mistake(self, word: exp.Expr) -> Place | None:
-        """If a tag gave the name, and the file has it just once, as in a loop's list, it points there."""
+        """A name that a tag gave may stand elsewhere in the file, as in a loop's list or a `set` block."""
         place = self.of(word)
         if not place or place.written or not place.location.column:
             return place
-        found = list(whole_word(word.name).finditer(self.text))
-        return Place(self._span(found[0].start(), word.name), True) if len(found) == 1 else place
+        found = [match.start() for match in whole_word(word.name).finditer(self.text)]
+        rendered = _line_around(self._compiled.sql, offset_of(word) or 0)
+        found = (
+            found if len(found) < 2 else [one for one in found if _line_around(self.text, one) == rendered]
+        )
+        return Place(self._span(found[0], word.name), True) if len(found) == 1 else place
 
     def _in_arguments(self, tag_start: int, name: str, qualifier: str) -> list[int]:
         tag_end = tag_start + len(tag_at(self.text, tag_start))
@@ -88,3 +92,8 @@ def offset_of(word: exp.Expr) -> int | None:
 
 def whole_word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])", re.IGNORECASE)
+
+
+def _line_around(text: str, offset: int) -> tuple[str, str]:
+    before = text[text.rfind("\n", 0, offset) + 1 : offset]
+    return before.lstrip(), text[offset:].partition("\n")[0].rstrip()

@@ -13,7 +13,7 @@ from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Source, UnitTest
 from tui_transform.engine.core.reports.findings import Finding, Severity
 
-FROM_MEMORY = ", going by the last run or catalog."
+FROM_MEMORY = ", unless the warehouse has gained it."
 
 _NAME_KEY = r"\bname['\"]?\s*:\s*['\"`]*"
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from sqlglot import exp
 
 from tui_transform.engine.analysis.columns.scope import Scope
-from tui_transform.engine.analysis.columns.tables import Named, Table, Unnamed, merged
+from tui_transform.engine.analysis.columns.tables import Joined, Named, Table, Unnamed, merged
 
 # "group" stands for the other clauses that may read the select list's columns, and "filter" for the rest.
 Clause = Literal["select", "filter", "group", "order"]
@@ -85,11 +85,7 @@ def _bare(name: str, scope: Scope, clause: Clause, item: exp.Expr | None) -> Bin
         if other and maybe:
             return _either(maybe, other)
         if other is binding and level is scope and not (alias or result):
-            holders = level.joined.holders(name)
-            if (
-                len(holders) > 1 and len({holder.name for holder in holders}) == 1
-            ):  # quotes may keep two apart
-                return Binding("ambiguous", 0, lambda: merged([one.named() for one in holders]))  # noqa: B023
+            return _if_ambiguous(name, scope) or binding
         if other:
             return other
     if maybe:
@@ -101,6 +97,19 @@ def _bare(name: str, scope: Scope, clause: Clause, item: exp.Expr | None) -> Bin
     if clause in ("group", "order") and _may_be_made_up(name, scope.selected):
         return Binding("maybe")
     return Binding("missing", table=scope.joined)
+
+
+def _if_ambiguous(name: str, scope: Scope) -> Binding | None:
+    joined = scope.joined
+    holders = joined.holders(name)
+    if len(holders) < 2 or len({holder.name for holder in holders}) > 1:  # quotes may keep two apart
+        return None
+    forgives = scope.dialect.forgives_ambiguity
+    if isinstance(joined, Joined) and joined.joins_by(None if forgives else name):
+        return None
+    if forgives and any(item.table and item.name.lower() == name for item in scope.bare_items):
+        return None
+    return Binding("ambiguous", 0, lambda: merged([holder.named() for holder in holders]))
 
 
 def _alias(name: str, scope: Scope, clause: Clause, item: exp.Expr | None) -> Binding | None:

@@ -12,7 +12,7 @@ from tui_transform.engine.compile.compiler import render_node
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.files.text import read_source
-from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated
+from tui_transform.engine.core.nodes import Buildable, Node, Seed, Source, Templated
 from tui_transform.engine.core.relation import Policy
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.run.open_project import OpenProject
@@ -48,7 +48,7 @@ class OfflineBuild:
         self.listed: set[str] = set()  # the nodes whose columns the template was told
         self.was_answered = False  # in the warehouse's place
         self.has_holes = False
-        self.saw_other_nodes = False  # than its parents
+        self.other_seeds: list[Seed] = []  # that it looked for, and that are not its parents
         self.scope.bind(
             adapter=_Adapter(self),
             is_incremental=self._is_incremental,
@@ -83,10 +83,10 @@ class OfflineBuild:
         try:
             node = self._built(relation)
         except NeedsWarehouse:
-            self.saw_other_nodes = True
             wanted = self._runtime.adapter.engine_relation(relation)
             if not (node := seed_at(self._runtime, wanted) if wanted else None):
                 raise
+            self.other_seeds.append(node)
         if not node:
             return None
         kind = "view" if node.config.get("materialized") == "view" else "table"

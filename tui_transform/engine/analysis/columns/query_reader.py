@@ -107,6 +107,7 @@ class QueryReader:
         scope = self._from(clause.this, joins, outer, ctes) if clause else self._scope(outer, ctes)
         scope.windows = {window.name.lower(): window for window in select.args.get("windows") or ()}
         scope.aliases = {i.alias.lower(): i for i in reversed(select.expressions) if isinstance(i, exp.Alias)}
+        scope.bare_items = [item for item in select.expressions if isinstance(item, exp.Column)]
         if select.args.get("match"):  # later versions of sqlglot put it in the FROM clause
             return self._unread("MATCH_RECOGNIZE is not followed")
         scope.selected = Projection(select.expressions, self._met(select, scope))

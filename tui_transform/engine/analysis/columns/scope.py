@@ -22,6 +22,7 @@ class Scope:
     # The select list's own names, which its other expressions may use.
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
     selected: Table = EMPTY  # what the select list gives
+    bare_items: list[exp.Column] = field(default_factory=list)
     has_holes: bool = False
     _following: list[exp.Expr] = field(default_factory=list)
     _followed: dict[int, Trace] = field(default_factory=dict)  # by id, since equal expressions can differ

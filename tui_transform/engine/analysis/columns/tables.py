@@ -229,12 +229,13 @@ class Joined(Table):
         return merged([self._left.named(name), self._right.named(name)])
 
     def holders(self, name: str) -> list[Output]:
-        return [] if self.is_key(name) else [*self._left.holders(name), *self._right.holders(name)]
+        return [*self._left.holders(name), *self._right.holders(name)]
 
-    def is_key(self, name: str) -> bool:
-        """Whether any of the joins may merge two columns of this name."""
+    def joins_by(self, name: str | None) -> bool:
+        """Whether any of the joins may merge two columns of this name; for None, of any name."""
         inner = (side for side in (self._left, self._right) if isinstance(side, Joined))
-        return self._using is None or name in self._using or any(side.is_key(name) for side in inner)
+        is_own = self._using is None or (name in self._using if name else bool(self._using))
+        return is_own or any(side.joins_by(name) for side in inner)
 
     def _unshared(self, outputs: Outputs) -> Outputs:
         return [output for output in outputs if not (output and self._shares(output.name))]

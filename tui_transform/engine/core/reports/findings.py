@@ -32,6 +32,10 @@ class Finding(Struct, frozen=True, gc=False):
         return f"{place.path}:{place.line or 1}:{place.column or 1}: {warning}{self.message}"
 
 
+def with_hint(message: str, hint: str | None) -> str:
+    return f"{message.rstrip().removesuffix('.')}. {hint}" if hint else message
+
+
 class CheckReport(Struct):
     findings: list[Finding]  # by file and position
     checked: int  # how many nodes with SQL were looked at

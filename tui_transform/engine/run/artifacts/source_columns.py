@@ -69,7 +69,7 @@ class SourceColumns:
                 recorded[key] = _Seen(time.time())
                 with suppress(TransformError):  # the run has its result, whatever comes of this
                     columns = runtime.adapter.columns(runtime.relation_of(source))
-                    recorded[key].columns = {column.name: column.data_type for column in columns}
+                    recorded[key].columns = {column.name: column.dtype for column in columns}
                 runtime.adapter.finish_node(False)
         write_artifact(runtime, _FILE, dict(recorded))
 

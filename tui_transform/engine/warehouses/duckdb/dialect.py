@@ -35,6 +35,7 @@ class DuckDBDialect(Dialect):
     alias_names_column = True
     values_column = ("col", 0)
     unnest_spreads_rows = False
+    forgives_ambiguity = False
     hidden_columns = "rowid|filename|file_row_number|file_index"
 
     @staticmethod

@@ -97,6 +97,7 @@ class PostgresDialect(Dialect):
         TypeFamily.MOMENT: r"date|timestamp(tz| with(out)? time zone)?",
     }
 
+    forgives_ambiguity = False
     reads_aliases = False
     trailing_commas = False
     hidden_columns = "ctid|oid|tableoid|[cx]m(in|ax)"
