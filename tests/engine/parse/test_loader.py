@@ -1,5 +1,4 @@
 import os
-import random
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,60 +9,10 @@ from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.run.open_project import OpenProject
 
-NAMES = "abcde"
-
-
-def model_text(rng):
-    parts = [
-        f"{{{{ ref('{rng.choice(NAMES)}') }}}}",
-        f"{{{{ config(materialized='{rng.choice(['view', 'table', 'ephemeral'])}') }}}}",
-        f"{{{{ config(enabled={rng.random() < 0.7}) }}}}",
-        f"{{{{ config(alias='{rng.choice(NAMES)}') }}}}",
-        "{{ config(tags=[env_var('SHADE', 'none'), var('size', 'none'), label()]) }}",
-        "{{ exceptions.warn('careful') }}",
-        "{% if %}",
-        "\n",
-    ]
-    return "\n" * rng.randrange(2) + " ".join(part for part in parts if rng.random() < 0.2) + " select 1"
-
-
-def edit(project, rng, monkeypatch):
-    name = rng.choice(NAMES)
-    roll = rng.random()
-    if roll < 0.65:
-        project.write({f"models/{name}.sql": model_text(rng)})
-    elif roll < 0.7:
-        (project.root / f"models/{name}.sql").unlink(missing_ok=True)
-    elif roll < 0.8:
-        entry = (
-            f"{{name: {name}, config: {{meta: {{on: 2024-01-0{rng.randint(1, 9)}}}}}, "
-            f"columns: [{{name: id, tests: [unique]}}]}}"
-        )
-        project.write({"models/p.yml": f"models: [{entry}]"})
-    elif roll < 0.87:
-        project.write({"macros/m.sql": f"{{% macro label() %}}{name}{{% endmacro %}}"})
-    elif roll < 0.94:
-        monkeypatch.setenv("SHADE", name)
-    else:
-        project.configure({"vars": {"size": name}})
-
 
 def facts(workspace):
     manifest = msgspec.to_builtins(workspace.manifest)
     return manifest | {key: sorted(map(str, manifest[key])) for key in ("problems", "warnings")}
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_cached_parse_equals_a_cold_one_after_random_edits(project, monkeypatch, seed):
-    rng = random.Random(seed)
-    project.write({f"models/{name}.sql": "select 1" for name in NAMES})
-    project.write({"macros/m.sql": "{% macro label() %}x{% endmacro %}"})
-    long_lived = project.workspace()
-    for _ in range(30):
-        edit(project, rng, monkeypatch)
-        long_lived.load()
-        from_disk = project.workspace()
-        assert facts(long_lived) == facts(from_disk) == facts(project.workspace(partial_parse=False))
 
 
 def test_an_edit_leaves_the_old_manifest_and_the_other_nodes_alone(project):

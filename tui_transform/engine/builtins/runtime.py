@@ -55,6 +55,7 @@ class Runtime:
     deferred: dict[str, Buildable] = field(default_factory=dict)  # the nodes of --defer's manifest
     names: NameIndex = field(default_factory=lambda: NameIndex("", ()))  # empty while parsing
     compile: Callable[[Any], object] | None = None  # given a node's scope, it fills in `scope.sql`
+    reads: set[str] | None = None  # while parsing, the names and macros that templates have used
     _shared: dict[str, Any] = field(default_factory=dict)
 
     @property

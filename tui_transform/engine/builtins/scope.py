@@ -31,6 +31,8 @@ class NodeScope(Scope):
         super().__init__(runtime.macros.visible_from(self.package))
         self.runtime = runtime
         self.bounds = runtime.adapter.bounds
+        if runtime.reads is not None:
+            self.names_read = self.jinja_macros_called = runtime.reads
         if own := runtime.adapter.context_names:
             vars(self)["providers"] = runtime.shared("providers", lambda: {**NodeScope.providers, **own})
         self.subject = node
@@ -103,6 +105,7 @@ class NodeScope(Scope):
         return len(self.runtime.manifest.nodes) if walks else 0
 
     def dispatch(self, name: str, namespace: str | None = None) -> MacroCallable:
+        self.names_read.add(name)
         return self.runtime.macros.dispatch(name, namespace, self.package)
 
     def uses_builtin(self, *names: str) -> bool:

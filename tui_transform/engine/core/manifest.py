@@ -43,6 +43,14 @@ class Manifest(Struct, kw_only=True):
     property_locations: dict[str, Location] = {}  # the YAML entry that describes a node
     overload_starts: dict[str, Location] = {}  # by `Function.overload_id`
 
+    def blank(self) -> "Manifest":
+        """Of the same project, with nothing in it."""
+        return Manifest(
+            project_name=self.project_name,
+            quote_character=self.quote_character,
+            package_folders=self.package_folders,
+        )
+
     def unquoted(self, name: str) -> str:
         """A column's name without the quotes that a project may write around it."""
         return unquoted(name, self.quote_character)

@@ -1,52 +1,73 @@
 """One parse under way."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from math import inf
+from typing import TypeVar
 
 from msgspec import Struct
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import Cancelled, Location, Problem, TransformError
-from tui_transform.engine.core.events import Message
+from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.graph.name_index import NameIndex
-from tui_transform.engine.core.manifest import Manifest
-from tui_transform.engine.core.nodes import AnyNode, Json
-from tui_transform.engine.parse.config import ConfigResolver, Layer
+from tui_transform.engine.core.nodes import AnyNode, Consumer, Dependent, Group, Json, Node, UnitTest
+from tui_transform.engine.parse.config import ConfigResolver
 from tui_transform.engine.parse.naming import Namer
+from tui_transform.engine.parse.steps import Ledger, Steps
 from tui_transform.engine.project.discovery import SourceFile
 from tui_transform.engine.project.project import Project
 
+Kind = TypeVar("Kind", bound=Dependent)
 
-def name_index(project: Project, manifest: Manifest) -> NameIndex:
+_KEPT_WHOLE = (Consumer, UnitTest, Group)
+
+
+def name_index(project: Project, nodes: Iterable[Node]) -> NameIndex:
     own_first = bool(project.flags.get("require_ref_searches_node_package_before_root"))
-    return NameIndex(project.name, manifest.nodes.values(), own_package_first=own_first)
+    return NameIndex(project.name, nodes, own_package_first=own_first)
 
 
 class ParseState:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, steps: Steps) -> None:
+        runtime.reads = steps.reads
+        runtime.emit = self._keep_message
         self.runtime = runtime
+        self.steps = steps
         self.project = runtime.project
         self.manifest = runtime.manifest
         self.configs = ConfigResolver(self.project)
         self.fixtures: list[SourceFile] = []
-        self.property_layers: dict[str, Layer] = {}  # by node, so that one file can be parsed again alone
+        self.property_layers = steps.ledger.layers
         self.checked_config: Json | None = None
-        self.volatile: set[str] = set()  # the nodes whose parse looked at the command
         self.expires = inf
         self._reported: set[tuple[str, str, str | None]] = set()
         self._broken_files: dict[str, tuple[Problem, str]] = {}  # the first error of each, and its text
 
     @cached_property
     def namer(self) -> Namer:
-        return Namer(self.runtime)
+        return Namer(replace(self.runtime, reads=self.steps.ledger.naming))
+
+    def apart(self) -> "ParseState":
+        """Another parse with the same macros and doc blocks, and nothing else."""
+        manifest = self.manifest.blank()
+        manifest.macros = self.manifest.macros
+        manifest.docs = self.manifest.docs
+        steps = Steps(manifest, manifest.blank(), Ledger(), set())
+        return ParseState(replace(self.runtime, manifest=manifest), steps)
+
+    def _keep_message(self, event: Event) -> None:
+        if isinstance(event, Message) and event.level != "debug":
+            self.manifest.warnings.append(event)
 
     def report(self, error: TransformError, location: Location, unique_id: str | None = None) -> None:
         """Note an error and carry on, so that all of a project's errors are reported in one go."""
         if isinstance(error, Cancelled):
             raise error
+        self.steps.has_failed = True
         if not error.location or (error.location.path == location.path and not error.location.line):
             error.location = location
         if (key := (error.message, str(error.location), unique_id)) not in self._reported:
@@ -65,6 +86,16 @@ class ParseState:
         finally:
             self.manifest.problems = problems
             self._reported = reported
+
+    @contextmanager
+    def unheard(self) -> Iterator[None]:
+        """For work that is done twice. An error ends the block, and nothing that it says is kept."""
+        said = len(self.manifest.warnings)
+        had_failed = self.steps.has_failed
+        with self.setting_aside(), self.reporting(Location("")):
+            yield
+        del self.manifest.warnings[said:]
+        self.steps.has_failed = had_failed
 
     def cause_of_missing(self, definition: str) -> TransformError | None:
         """The error of a broken file in which the pattern `definition` stands, and so was not read."""
@@ -89,29 +120,45 @@ class ParseState:
     def warn(self, text: str, name: str, location: Location, unique_id: str | None = None) -> None:
         self.manifest.warnings.append(Message("warn", f"{location}: {text}", unique_id, name, location))
 
-    def add(self, node: AnyNode, location: Location) -> None:
+    def add(self, node: AnyNode | Group, location: Location) -> None:
         manifest = self.manifest
+        steps = self.steps
         unique_id = node.unique_id
-        if node.config.get("enabled") is False:
-            manifest.disabled.setdefault(unique_id, []).append(node)
+        if not isinstance(node, Group) and node.config.get("enabled") is False:
+            namesakes = manifest.disabled.setdefault(unique_id, [])
+            steps.current.added.append((unique_id, len(namesakes)))
+            namesakes.append(node)
         elif unique_id in manifest.nodes:
-            first = manifest.location(manifest.nodes[unique_id])
+            first = manifest.nodes[unique_id]
             kind = node.resource_type.replace("_", " ")
-            message = f"Found two {kind}s with the name '{node.label}'. The other is at {first}."
+            other = manifest.location(first)
+            message = f"Found two {kind}s with the name '{first.label}'. The other is at {other}."
             self.report(TransformError(message), location, unique_id)
-        else:
-            manifest.nodes[unique_id] = node
+        elif isinstance(node, _KEPT_WHOLE) or getattr(node, "metrics", None):
+            steps.current.added.append(node)
+            steps.put_copy(node)
             self.place(unique_id, location)
+        else:
+            steps.current.added.append(unique_id)
+            steps.changed.add(unique_id)
+            manifest.nodes[unique_id] = node
+            steps.put(unique_id, location)
 
     def place(self, unique_id: str, location: Location) -> None:
-        for places, number in (
-            (self.manifest.lines, location.line),
-            (self.manifest.columns, location.column),
-        ):
-            if number and number > 1:
-                places[unique_id] = number
-            else:
-                places.pop(unique_id, None)
+        """For what may never be added, and what is kept whole."""
+        self.steps.current.places[unique_id] = location
+        self.steps.put(unique_id, location)
+
+    def own(self, node: Kind) -> Kind:
+        """The node in a form that may be changed, which one of an earlier parse may not."""
+        if node.unique_id not in self.steps.changed:
+            self.manifest.nodes[node.unique_id] = self.steps.copied(node)
+        return self.manifest.nodes[node.unique_id]  # type: ignore[return-value]
+
+    def own_nodes(self) -> list[AnyNode]:
+        """Those that are not an earlier parse's."""
+        nodes = self.manifest.nodes
+        return [nodes[unique_id] for unique_id in nodes.keys() & self.steps.changed]
 
 
 class _Reporting(Struct):

@@ -2,14 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import partial
+
+from msgspec.structs import replace
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.graph.name_index import NameIndex
 from tui_transform.engine.core.nodes import Consumer, DataTest, Model, Node, RefCall, Templated
 from tui_transform.engine.parse.context import ParseState
+from tui_transform.engine.parse.steps import OUTLINE, Step
 
 
 class Linker:
@@ -18,31 +20,69 @@ class Linker:
         self._manifest = state.manifest
         self._names = names
 
+    def link_all(self) -> None:
+        """Every node that is new, or may now find something else. Only a link with more to it is a step."""
+        steps = self._state.steps
+        manifest = self._manifest
+        nodes = manifest.nodes
+        remembered = {} if OUTLINE in steps.changed else steps.record.steps.get("links", {})
+        failed = {problem.unique_id for problem in steps.earlier.problems}
+        due = nodes if OUTLINE in steps.changed else {*steps.changed, *remembered, *failed}
+        for unique_id in [unique_id for unique_id in nodes if unique_id in due]:
+            node = nodes[unique_id]
+            if unique_id in remembered and unique_id not in failed and steps.replay("links", unique_id):
+                if stranded := steps.earlier.stranded_tests.get(unique_id):
+                    del nodes[unique_id]
+                    manifest.stranded_tests[unique_id] = stranded
+            elif isinstance(node, (Templated, Consumer)):
+                said = len(manifest.warnings)
+                self._link(node)
+                if len(manifest.warnings) > said or unique_id not in nodes:
+                    reads = frozenset({manifest.location(node).path})
+                    steps.ledger.steps["links"][unique_id] = Step(
+                        warnings=manifest.warnings[said:], reads=reads
+                    )
+
     def link(self, nodes: Iterable[Node]) -> None:
-        for node in [node for node in nodes if isinstance(node, (Templated, Consumer))]:
-            parents: dict[str, None] = {}
-            for name, look_up in self._look_ups(node):
-                try:
-                    parents[look_up().unique_id] = None
-                except TransformError as error:
-                    self._report(node, name, error)
-            node.depends_on.nodes = list(parents)
+        for node in nodes:
+            if isinstance(node, (Templated, Consumer)):
+                self._link(node)
 
-    def _look_ups(self, node: Templated | Consumer) -> Iterator[tuple[str, Callable[[], Node]]]:
-        """For each call, the name in it and a function that finds its node or raises."""
-        for source_name, table in getattr(node, "sources", ()):
-            yield table, partial(self._source, node, source_name, table)
-        for call in node.refs:
-            yield call.name, partial(self._ref, node, call)
-        for names in getattr(node, "functions", ()):
-            yield names[-1], partial(self._function, node, names)
+    def _link(self, node: Templated | Consumer) -> None:
+        parents = []
+        is_stranded = False
+        for call in (*getattr(node, "sources", ()), *node.refs, *map(tuple, getattr(node, "functions", ()))):
+            try:
+                if isinstance(call, RefCall):
+                    parents.append(self._ref(node, call).unique_id)
+                else:
+                    find = self._source if isinstance(call, list) else self._function
+                    parents.append(find(node, call).unique_id)
+            except TransformError as error:
+                name = call.name if isinstance(call, RefCall) else call[-1]
+                if not isinstance(node, DataTest):
+                    self._state.report(error, self._place_of(node, name), node.unique_id)
+                elif not is_stranded:
+                    is_stranded = True
+                    self._warn_of_stranded(node, name, error)
+        if len(parents) > 1:
+            parents = list(dict.fromkeys(parents))
+        if parents != node.depends_on.nodes:
+            node = self._state.own(node)
+            node.depends_on.nodes = parents
+        if is_stranded and isinstance(node, DataTest):  # a test goes when what it tests goes
+            del self._manifest.nodes[node.unique_id]
+            self._manifest.stranded_tests[node.unique_id] = replace(
+                node, config=node.config | {"enabled": False}
+            )
 
-    def _function(self, node: Node, names: list[str]) -> Node:
+    def _function(self, node: Node, names: Sequence[str]) -> Node:
         if found := self._names.function(names, node.package_name):
             return found
         raise self._names.missing_function(names, self._manifest)
 
-    def _source(self, node: Node, source_name: str, table: str) -> Node:
+    def _source(self, node: Node, names: Sequence[str]) -> Node:
+        source_name, table = names
         if found := self._names.source(source_name, table, node.package_name):
             return found
         missing = self._names.missing_source(source_name, table, self._manifest)
@@ -77,18 +117,12 @@ class Linker:
             return f"{model.access} to the '{model.package_name}' package"
         return None
 
-    def _report(self, node: Templated | Consumer, name: str, error: TransformError) -> None:
-        place = self._place_of(node, name)
-        if not isinstance(node, DataTest):
-            self._state.report(error, place, node.unique_id)
-        elif self._manifest.nodes.pop(node.unique_id, None):  # a test goes when what it tests goes
-            node.config = node.config | {"enabled": False}
-            self._manifest.stranded_tests[node.unique_id] = node
-            described = [f"{section}.{name}" for section in ("models", "seeds", "snapshots")]
-            has_been_said = error.location or node.file_key_name in described
-            if not error.message.endswith("disabled.") and not has_been_said:
-                text = f"This test will not run. {error.message} {error.hint or ''}"
-                self._state.warn(text.strip(), "NodeNotFoundOrDisabled", place)
+    def _warn_of_stranded(self, test: DataTest, name: str, error: TransformError) -> None:
+        described = [f"{section}.{name}" for section in ("models", "seeds", "snapshots")]
+        has_been_said = error.location or test.file_key_name in described
+        if not error.message.endswith("disabled.") and not has_been_said:
+            text = f"This test will not run. {error.message} {error.hint or ''}"
+            self._state.warn(text.strip(), "NodeNotFoundOrDisabled", self._place_of(test, name))
 
     def _place_of(self, node: Node, name: str) -> Location:
         """The first place, from the node's own line, where `name` stands in quotes."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from tui_transform.engine.builtins.context.invocation import VOLATILE_NAMES
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
@@ -18,10 +17,6 @@ class Namer:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._generators: dict[tuple[str, str], _Generator] = {}
-        self._scopes: list[NodeScope] = []
-
-    def has_read_command(self) -> bool:
-        return any(scope.has_read(VOLATILE_NAMES) for scope in self._scopes)
 
     def name(self, node: Buildable) -> None:
         config = node.config
@@ -48,7 +43,6 @@ class Namer:
         # A package's own macro names its nodes, with its own vars; otherwise the root project's does.
         owns_macro = name in self._runtime.macros.packages[package]
         scope = NodeScope(self._runtime, package=package if owns_macro else None)
-        self._scopes.append(scope)
         scope.bind(var=Var(self._runtime.project.vars_for(scope.package), scope.render))
         macro: Any = scope.dispatch(name, "dbt") if scope.uses_builtin(name) else scope.resolve(name)
         return partial(macro.function, scope) if scope.uses_builtin(name) else partial(scope.invoke, macro)

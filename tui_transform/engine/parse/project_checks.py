@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 
 from tui_transform.engine.builtins.macro_aliases import MissingMacro
 from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
@@ -11,29 +12,48 @@ from tui_transform.engine.core.nodes import DataTest, Json, Model, Seed, Snapsho
 from tui_transform.engine.core.plain import listed
 from tui_transform.engine.parse.config import section_of
 from tui_transform.engine.parse.context import ParseState
-from tui_transform.engine.parse.misspelled_configs import warn_of_misspelled_configs
-from tui_transform.engine.parse.properties.key_checks import check_project_keys
+from tui_transform.engine.parse.steps import ANY_PROPERTIES, FILE_LIST, NODE_IDS, OUTLINE
 
 _CONFIGURED_SECTIONS = ("models", "seeds", "snapshots", "functions", "sources", "data_tests")
 
 
 def check_project(state: ParseState) -> None:
-    models = [node for node in state.manifest.nodes.values() if isinstance(node, Model)]
-    _infer_primary_keys(state, models)
-    _check_names(state)
+    steps = state.steps
+    nodes = state.manifest.nodes
+    gone = [steps.earlier.nodes[unique_id] for unique_id in steps.earlier.nodes.keys() - nodes.keys()]
+    if gone or len(nodes) != len(steps.earlier.nodes):
+        steps.changed.add(NODE_IDS)
+    models = [node for node in nodes.values() if type(node) is Model]
+    if OUTLINE in steps.changed:
+        _infer_primary_keys(state, models)
+    else:
+        touched = {getattr(node, "attached_node", node.unique_id) for node in (*gone, *state.own_nodes())}
+        _infer_primary_keys(state, [model for model in models if model.unique_id in touched])
     _check_groups(state)
     _warn_of_deprecated_models(state, models)
-    _warn_of_unused_config(state)
-    check_project_keys(state)
-    for node in state.manifest.nodes.values():
-        warn_of_misspelled_configs(state, node)
+    for check, reads in (
+        (_check_names, [OUTLINE]),
+        (_warn_of_unused_config, [OUTLINE, FILE_LIST, ANY_PROPERTIES, NODE_IDS]),
+        (_warn_of_repeated_keys, []),
+    ):
+        if not steps.replay("checks", check.__name__):
+            with steps.running("checks", check.__name__):
+                steps.reads.update(reads)
+                check(state)
     _warn_of_idle_overrides(state)
+
+
+def _warn_of_repeated_keys(state: ParseState) -> None:
+    from tui_transform.engine.parse.properties.key_checks import check_project_keys
+
+    check_project_keys(state)
 
 
 def _infer_primary_keys(state: ParseState, models: list[Model]) -> None:
     tested: defaultdict[tuple[object, str], list[str]] = defaultdict(list)
-    for test in state.manifest.nodes.values():
-        if isinstance(test, DataTest) and test.test_metadata:
+    ids = {model.unique_id for model in models}
+    for test in state.manifest.nodes.values() if ids else ():
+        if type(test) is DataTest and test.attached_node in ids and test.test_metadata:
             kwargs = test.test_metadata.kwargs
             kind = test.test_metadata.name
             columns = kwargs.get("column_name") or kwargs.get("combination_of_columns")
@@ -51,7 +71,8 @@ def _infer_primary_keys(state: ParseState, models: list[Model]) -> None:
         ]
         unique = set(tested.get((model.unique_id, "unique"), ()))
         required = unique.intersection(tested.get((model.unique_id, "not_null"), ()))
-        model.primary_key = sorted(declared or required or unique)
+        if (key := sorted(declared or required or unique)) != model.primary_key:
+            state.own(model).primary_key = key
 
 
 def _check_names(state: ParseState) -> None:
@@ -105,9 +126,10 @@ def _warn_of_unused_config(state: ParseState) -> None:
     manifest = state.manifest
     package = state.project.package
     nodes = [*manifest.nodes.values(), *(node for group in manifest.disabled.values() for node in group)]
+    one_of_each_folder = {tuple(node.fqn[:-1]): node for node in nodes}.values()
     for section in _CONFIGURED_SECTIONS:
         for path, level in _configured_paths(section_of(package.settings, section), []):
-            if not any(node.fqn[: len(path)] == path for node in nodes):
+            if not any(node.fqn[: len(path)] == path for node in chain(one_of_each_folder, nodes)):
                 text = f"The config under {'.'.join([section, *path])} applies to nothing."
                 state.warn(text, "UnusedResourceConfigPath", package.location(level))
 

@@ -70,6 +70,7 @@ class ScopeContext(Context):
         # Jinja asks for a macro's own variables too, on every call, so most names are not there.
         if key in scope.bindings or key in scope.macros or key in scope.providers:
             return scope.resolve(key)
+        scope.names_read.add(key)
         return self.parent.get(key, missing)
 
 

@@ -27,6 +27,7 @@ class Scope:
         self.macro_depth = 0
         self.macros_called: dict[str, None] = {}  # by the template itself, as unique ids
         self.jinja_macros_called: set[str] = set()  # at any depth
+        self.names_read: set[str] = set()  # found or not
         self._provided: dict[str, Any] = {}
 
     def bind(self, **bindings: Any) -> Self:
@@ -35,6 +36,7 @@ class Scope:
 
     def resolve(self, name: str) -> Any:
         """The value of `name`, or MISSING."""
+        self.names_read.add(name)
         if name in self.bindings:
             return self.bindings[name]
         if name in self.macros:
@@ -46,6 +48,7 @@ class Scope:
         if name not in self._provided:
             if name not in self.providers:
                 return MISSING
+            self.names_read.add(name)
             self._provided[name] = self.providers[name](self)
         return self._provided[name]
 

@@ -10,38 +10,34 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import sha256
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, cast
+from typing import TypeVar
 
 import jinja2
 import msgspec
-from msgspec import UNSET, Struct
-from msgspec.msgpack import Decoder, decode, encode
+from msgspec import Struct
+from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 from platformdirs import user_cache_path
 
 import tui_transform
 from tui_transform.engine.builtins.registry import BuiltinIndex
-from tui_transform.engine.core.files.project_files import Stamp
 from tui_transform.engine.core.files.text import write_atomically
 from tui_transform.engine.core.manifest import Manifest
-from tui_transform.engine.core.nodes import NO_CONTRACT, PLAIN_COLUMN_CONFIG, SHOWN_IN_DOCS, AnyNode, Json
 from tui_transform.engine.core.secret_names import without_credentials
-from tui_transform.engine.parse.config import Layer
+from tui_transform.engine.parse.cache.encoding import decoded_parse, encoded_parse
+from tui_transform.engine.parse.cache.sources import FileState
+from tui_transform.engine.parse.digests import digest
+from tui_transform.engine.parse.steps import Ledger, Step
 from tui_transform.engine.project.project import Project
 from tui_transform.engine.templating.programs import compiled_code
 
+Holder = TypeVar("Holder", Manifest, Step)
+
 _MAX_STORED_PROGRAMS = 20_000
-_NODES_AT_ONCE = 50
 _HEADING_BYTES = 8
 _END = b"\xff" * _HEADING_BYTES  # in place of a heading, so that a file cut short is noticed
-
-
-class FileState(Struct, array_like=True, frozen=True, gc=False):
-    stamp: Stamp | None  # None if the file was too fresh for its times to be trusted
-    digest: bytes | None  # None if parsing did not read it
 
 
 class Inputs(Struct):
@@ -57,33 +53,12 @@ class Inputs(Struct):
 class Parsed(Struct):
     inputs: Inputs
     manifest: Manifest
-    property_layers: dict[str, Layer]
-    volatile: set[str]
-    request: str  # a digest of the command that the volatile nodes saw
-
-
-class _Batch(Struct, array_like=True):
-    """Nodes without their configs, which most of them share. Each is stored, and decoded, once."""
-
-    nodes: list[AnyNode]
-    new_configs: list[Json]
-    config_numbers: list[int]  # for each node, counted through all batches
-
-
-class _PlainColumn(Struct, omit_defaults=True, gc=False):
-    """All that there is to store of a column that its YAML only describes. It is decoded as a ColumnInfo."""
-
-    name: str
-    description: str
-    doc_blocks: list[str] = []
+    ledger: Ledger
+    request: str  # a digest of the command that templates saw, or empty if none looked at it
 
 
 class _Miss(Exception):
     """A file is damaged or stale, or must not be written."""
-
-
-def digest(value: object) -> str:
-    return sha256(repr(value).encode(errors="replace")).hexdigest()
 
 
 def environment_digests(project: Project, names: Iterable[str]) -> dict[str, str | None]:
@@ -133,17 +108,14 @@ class ParseCache:
         with suppress(_Miss, OSError, msgspec.DecodeError):
             frames = self._read(self._parsed_name)
             if next(frames) == encode(inputs):  # or another process has replaced the file
-                findings = decode(next(frames), type=tuple[Manifest, dict[str, Layer], set[str], str])
-                parsed = Parsed(inputs, *findings)
-                parsed.manifest.nodes = _decoded_nodes(frames)
-                return parsed
+                request = decode(next(frames), type=str)
+                return Parsed(inputs, *decoded_parse(frames), request)
         return None
 
     def write_parsed(self, parsed: Parsed) -> None:
-        findings = replace(parsed.manifest, nodes={}), parsed.property_layers, parsed.volatile, parsed.request
-        parts = chain([parsed.inputs, findings], _batches(parsed.manifest.nodes.values()))
+        heading = [encode(parsed.inputs), encode(parsed.request)]
         with suppress(OverflowError):  # an integer in the user's YAML that MessagePack cannot hold
-            self._write(self._parsed_name, map(encode, parts))
+            self._write(self._parsed_name, chain(heading, encoded_parse(*_without_logs(parsed))))
 
     def read_programs(self) -> None:
         with suppress(_Miss, OSError):
@@ -188,46 +160,18 @@ class ParseCache:
             write_atomically(self._folder / name, content())
 
 
+def _without_logs(parsed: Parsed) -> tuple[Manifest, Ledger]:
+    """What a template logs or prints is shown only by the process that rendered it."""
+
+    def quiet(holder: Holder) -> Holder:
+        return replace(holder, warnings=[message for message in holder.warnings if message.level == "warn"])
+
+    steps = {
+        phase: {subject: quiet(step) if step.warnings else step for subject, step in by_subject.items()}
+        for phase, by_subject in parsed.ledger.steps.items()
+    }
+    return quiet(parsed.manifest), replace(parsed.ledger, steps=steps)
+
+
 def _heading(frame: bytes) -> bytes:
     return len(frame).to_bytes(4) + zlib.crc32(frame).to_bytes(4)
-
-
-def _batches(nodes: Iterable[AnyNode]) -> Iterator[_Batch]:
-    numbers: dict[int, int] = {}  # by the address of a config
-    remaining = iter(nodes)
-    while some := list(islice(remaining, _NODES_AT_ONCE)):
-        batch = _Batch(list(map(_without_shared_parts, some)), [], [])
-        for node in some:
-            if id(node.config) not in numbers:
-                numbers[id(node.config)] = len(numbers)
-                batch.new_configs.append(node.config)
-            batch.config_numbers.append(numbers[id(node.config)])
-        yield batch
-
-
-def _without_shared_parts(node: AnyNode) -> AnyNode:
-    """A field that is unset is not stored, and is decoded as its default."""
-    lean: Any = replace(node, config={})
-    if getattr(node, "docs", None) == SHOWN_IN_DOCS:
-        lean.docs = UNSET
-    if getattr(node, "contract", None) == NO_CONTRACT:
-        lean.contract = UNSET
-    if columns := getattr(node, "columns", None):
-        lean.columns = {
-            name: _PlainColumn(column.name, column.description, column.doc_blocks)
-            if column.config is PLAIN_COLUMN_CONFIG
-            else column
-            for name, column in columns.items()
-        }
-    return cast(AnyNode, lean)
-
-
-def _decoded_nodes(frames: Iterable[bytes]) -> dict[str, AnyNode]:
-    nodes = {}
-    configs: list[Json] = []
-    for batch in map(Decoder(_Batch).decode, frames):
-        configs += batch.new_configs
-        for node, number in zip(batch.nodes, batch.config_numbers, strict=True):
-            node.config = configs[number]
-            nodes[node.unique_id] = node
-    return nodes

@@ -24,7 +24,8 @@ from tui_transform.engine.templating.tags import blocks, place_at
 
 _FileNode = Model | Function | Analysis | DataTest
 # A node that is not yet rendered or configured, and where its code starts.
-Draft = tuple[_FileNode | Seed | Snapshot | Operation, Location]
+Drafted = _FileNode | Seed | Snapshot | Operation
+Draft = tuple[Drafted, Location]
 
 _CLASSES: dict[str, type[_FileNode]] = {
     "model": Model,

@@ -9,18 +9,21 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.nodes import DataTest, TestMetadata
 from tui_transform.engine.parse.context import ParseState
+from tui_transform.engine.parse.steps import MACRO_NAMES
 
 
 def record_test_calls(state: ParseState, scope: NodeScope, node: DataTest, at: Location) -> None:
     test = node.test_metadata
     assert test
     macro = f"test_{test.name}"
+    state.steps.reads.add(macro)
     if not test.namespace and scope.uses_builtin(macro):
         _record_builtin(scope, node, test, at)
     elif node.config["enabled"]:
         try:
             find_generic_test(scope, test, at)
         except TransformError as unknown:  # that test will fail, but the models can run
+            state.steps.reads.add(MACRO_NAMES)
             state.warn(f"{unknown.message} {unknown.hint}", "JinjaLogWarning", at)
             render_arguments(scope, test.kwargs, at)
         else:

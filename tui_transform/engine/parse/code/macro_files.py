@@ -1,13 +1,17 @@
 """Macros and doc blocks: the files that are cut into named blocks."""
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from tui_transform.engine.builtins.registry import BuiltinIndex, builtin_index, indexed_macros
+from msgspec.structs import replace
+
+from tui_transform.engine.builtins.registry import BuiltinIndex, indexed_macros
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.manifest import Manifest
-from tui_transform.engine.core.nodes import Doc, Json, Macro
+from tui_transform.engine.core.nodes import SHOWN_IN_DOCS, Doc, Json, Macro
 from tui_transform.engine.parse.context import ParseState
+from tui_transform.engine.parse.steps import MACRO_NAMES, Ledger, Summary, doc_fact
 from tui_transform.engine.project.discovery import SourceFile
 from tui_transform.engine.project.project import Project
 from tui_transform.engine.project.settings import SettingsScope
@@ -26,16 +30,83 @@ Kind = TypeVar("Kind", Macro, Doc)
 
 _CALL = re.compile(r"\b(?:(\w++)\.)?(\w++)\(")
 _DISPATCH = re.compile(r"""dispatch\(\s*(?:macro_name\s*=\s*)?['"](\w+)['"]\s*(?:,[\s\w=]*['"](\w+))?""")
+_UNDESCRIBED: Json = {
+    "patch_path": None,
+    "description": "",
+    "meta": {},
+    "docs": SHOWN_IN_DOCS,
+    "arguments": [],
+}
 
 
-def read_macros(state: ParseState, file: SourceFile, text: str) -> None:
+def read_blocks(
+    state: ParseState,
+    macro_files: list[SourceFile],
+    doc_files: list[SourceFile],
+    read: Callable[[SourceFile], str],
+) -> None:
+    """Also tells later steps which of them have changed."""
+    steps = state.steps
+    for table, files, read_file in (("macros", macro_files, _read_macros), ("docs", doc_files, _read_docs)):
+        for file in files:
+            if not steps.replay(table, file.shown, table=table):
+                with steps.running(table, file.shown), state.reporting(Location(file.shown)):
+                    read_file(state, file, read(file))
+    for old, new in _replaced(steps.earlier.docs, state.manifest.docs):
+        if not (old and new and old.block_contents == new.block_contents):
+            steps.changed.update(doc_fact(doc.name) for doc in (old, new) if doc)
+    if replaced := _replaced(steps.earlier.macros, state.manifest.macros):
+        _adopt_macros(state, replaced)
+
+
+def _replaced(before: Mapping[str, Kind], now: Mapping[str, Kind]) -> list[tuple[Kind | None, Kind | None]]:
+    gone = before.keys() - now.keys()
+    return [(before.get(key), now.get(key)) for key in (*now, *gone) if before.get(key) is not now.get(key)]
+
+
+def _adopt_macros(state: ParseState, replaced: list[tuple[Macro | None, Macro | None]]) -> None:
+    steps = state.steps
+    macros = state.manifest.macros
+    builtins = state.runtime.macros.packages["dbt"]
+    library = state.runtime.macros = macro_library(state.project, state.manifest, builtins)
+    names: set[str] = set()  # those that may now mean something else
+    for old, new in replaced:
+        if old and new:
+            if old.macro_sql != new.macro_sql:
+                steps.changed.add(new.unique_id)
+        elif macro := old or new:
+            parts = macro.name.split("__")  # dispatch finds a__b as b
+            names.update("__".join(parts[skipped:]) for skipped in range(len(parts)))
+            steps.changed.update((macro.package_name, MACRO_NAMES))
+    steps.changed |= names
+    if not names.isdisjoint(builtins):  # shortcuts depend on which of these are overridden
+        steps.follow(steps.earlier, Ledger())
+    fresh = {new.unique_id for _, new in replaced if new}
+    for unique_id, macro in macros.items():
+        if unique_id in fresh or any(name in macro.macro_sql for name in names):
+            # So that `state:modified` follows a change through the macros that this one names.
+            called = macros_named_in(macro.macro_sql.partition("%}")[2], macro.package_name, library)
+            ids = list(dict.fromkeys(other.unique_id for other in called))
+            macros[unique_id] = replace(macro, depends_on={"macros": ids})
+
+
+def describe_macros(state: ParseState, summaries: Iterable[Summary]) -> None:
+    macros = state.manifest.macros
+    wanted = {unique_id: fields for summary in summaries for unique_id, fields in summary.macros.items()}
+    for unique_id, macro in macros.items():
+        if macro.patch_path or unique_id in wanted:
+            described = replace(macro, **_UNDESCRIBED | wanted.get(unique_id, {}))
+            macros[unique_id] = macro if described == macro else described
+
+
+def _read_macros(state: ParseState, file: SourceFile, text: str) -> None:
     for block in blocks(text, file.shown, MACRO_KEYWORDS):
         identity: Json = file.identity("macro", macro_name(block)) | {"path": file.original}
         macro = Macro(**identity, macro_sql=block.source, supported_languages=languages_of(block))
         _add(state, state.manifest.macros, macro, block.start)
 
 
-def read_docs(state: ParseState, file: SourceFile, text: str) -> None:
+def _read_docs(state: ParseState, file: SourceFile, text: str) -> None:
     if not re.search(r"\{%[-+]?\s*docs\s", text):  # a README may hold anything
         return
     for block in blocks(text, file.shown, ("docs",)):
@@ -52,27 +123,25 @@ def _add(state: ParseState, known: dict[str, Kind], new: Kind, start: Location) 
         state.report(TransformError(message), start)
     else:
         known[new.unique_id] = new
-        state.place(new.unique_id, start)
+        state.steps.current.added.append(new.unique_id)
+        state.steps.put(new.unique_id, start)
 
 
-def macro_library(project: Project, manifest: Manifest, index: BuiltinIndex | None = None) -> MacroLibrary:
+def builtin_tier(project: Project, index: BuiltinIndex) -> Macros:
+    return project.warehouse.with_own_macros(indexed_macros(index, project.warehouse))
+
+
+def macro_library(project: Project, manifest: Manifest, builtins: Macros) -> MacroLibrary:
     packages: dict[str, Macros] = {name: {} for name in project.packages}
     for macro in manifest.macros.values():
         languages = tuple(macro.supported_languages or ())
         packages[macro.package_name][macro.name] = JinjaMacro(
             macro.package_name, macro.name, macro.macro_sql, manifest.code_start(macro), languages
         )
-    adapter = project.warehouse
-    builtins = adapter.with_own_macros(indexed_macros(index or builtin_index(type(adapter)), adapter))
     replacing = not project.flags.get("require_explicit_package_overrides_for_builtin_materializations", True)
-    return MacroLibrary(packages, builtins, project.name, adapter.types, project.search_orders, replacing)
-
-
-def link_macros(manifest: Manifest, library: MacroLibrary) -> None:
-    """Record which macros each one names, so that `state:modified` follows a change through them."""
-    for macro in manifest.macros.values():
-        called = macros_named_in(macro.macro_sql.partition("%}")[2], macro.package_name, library)
-        macro.depends_on["macros"] = list(dict.fromkeys(other.unique_id for other in called))
+    return MacroLibrary(
+        packages, builtins, project.name, project.warehouse.types, project.search_orders, replacing
+    )
 
 
 def macros_named_in(text: str, package: str, library: MacroLibrary) -> list[MacroCallable]:

@@ -4,7 +4,6 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
-from tui_transform.engine.builtins.context.invocation import VOLATILE_NAMES
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.nodes import (
@@ -64,8 +63,6 @@ def complete(
         node.sources = scope.sources
         node.metrics = scope.metrics
         node.functions = scope.functions
-    if scope.has_read(VOLATILE_NAMES):
-        state.volatile.add(node.unique_id)
     return layers
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from tui_transform.engine.core.errors import Location
-from tui_transform.engine.core.nodes import Buildable, Json, Macro, Model, Snapshot, Version
-from tui_transform.engine.core.plain import listed
-from tui_transform.engine.parse.code.file_nodes import Draft, checksum
+from tui_transform.engine.core.nodes import SHOWN_IN_DOCS, Buildable, Json, Model, Snapshot, Version
+from tui_transform.engine.core.plain import listed, plain
+from tui_transform.engine.parse.code.file_nodes import checksum
 from tui_transform.engine.parse.config import Layer, plain_setting
 from tui_transform.engine.parse.properties.columns import meta_of, read_columns, read_model_constraints
 from tui_transform.engine.parse.properties.property_file import PropertyFile
@@ -177,24 +177,38 @@ def _deprecation_date(file: PropertyFile, entry: Json) -> str | None:
         ) from None
 
 
-def describe_macro(macro: Macro, file: PropertyFile, entry: Json) -> None:
-    macro.patch_path = f"{file.package.name}://{file.source.original}"
-    macro.description = file.description(entry)[0]
-    macro.meta = meta_of(file, entry)
-    macro.docs = (
-        macro.docs | file.mapping(entry, "docs") | file.mapping(file.mapping(entry, "config"), "docs")
-    )
-    macro.arguments = [
-        {
-            "name": str(argument["name"]),
-            "type": argument.get("type"),
-            "description": file.description(argument)[0],
-        }
-        for argument in file.named(entry, "arguments")
-    ]
+def macro_descriptions(file: PropertyFile) -> dict[str, Json]:
+    """By the id of each macro that the file describes, the fields that it gives it."""
+    state = file.state
+    described = {}
+    for entry in file.entries("macros"):
+        state.steps.reads.add(str(entry["name"]))
+        if (unique_id := f"macro.{file.package.name}.{entry['name']}") in state.manifest.macros:
+            with state.reporting(file.location(entry)):
+                described[unique_id] = plain(_macro_fields(file, entry))
+    return described
 
 
-def draft_snapshots(file: PropertyFile) -> Iterator[Draft]:
+def _macro_fields(file: PropertyFile, entry: Json) -> Json:
+    return {
+        "patch_path": f"{file.package.name}://{file.source.original}",
+        "description": file.description(entry)[0],
+        "meta": meta_of(file, entry),
+        "docs": SHOWN_IN_DOCS
+        | file.mapping(entry, "docs")
+        | file.mapping(file.mapping(entry, "config"), "docs"),
+        "arguments": [
+            {
+                "name": str(argument["name"]),
+                "type": argument.get("type"),
+                "description": file.description(argument)[0],
+            }
+            for argument in file.named(entry, "arguments")
+        ],
+    }
+
+
+def draft_snapshots(file: PropertyFile) -> Iterator[tuple[Snapshot, Location]]:
     """The snapshots that YAML alone defines."""
     for entry in file.entries("snapshots"):
         if relation := entry.get("relation"):

@@ -14,6 +14,7 @@ from tui_transform.engine.core.nodes import Json
 from tui_transform.engine.core.plain import listed, plain
 from tui_transform.engine.parse.config import Layer
 from tui_transform.engine.parse.context import ParseState
+from tui_transform.engine.parse.steps import doc_fact
 from tui_transform.engine.project.discovery import SourceFile
 from tui_transform.engine.project.settings import HOOK_KEYS, render_settings
 from tui_transform.engine.templating.template import has_jinja, render, render_value
@@ -152,7 +153,7 @@ class PropertyFile:
         if not isinstance(text, str) or not has_jinja(text):
             return "" if text is None else str(text), []
         self._docs_used = []
-        return render(text, self.scope, self.location(entry, "description")), self._docs_used
+        return render(text, self.scope, self.location(entry, "description")), list(self._docs_used)
 
     def references(self, expression: str, at: Location) -> NodeScope:
         """Evaluate text such as `ref('orders')`. The scope has its `refs`, `sources` and `metrics`."""
@@ -165,6 +166,7 @@ class PropertyFile:
         """This package's unit test fixture files of that name, with their text."""
         for file in self.state.fixtures:
             if file.package == self.package.name and file.stem == name:
+                self.state.steps.reads.add(file.shown)
                 yield file, self.state.project.files.read(file.shown)
 
     def _check_name(self, item: Json, key: str, numbers: bool) -> None:
@@ -185,6 +187,7 @@ class PropertyFile:
 
     def _doc(self, *names: str) -> str:
         docs = self.state.manifest.docs
+        self.state.steps.reads.add(doc_fact(names[-1]))
         packages = names[:-1] or (self.state.project.name, self.package.name, *self.state.project.packages)
         for package in packages:
             if block := docs.get(f"doc.{package}.{names[-1]}"):

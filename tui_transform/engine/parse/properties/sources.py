@@ -1,6 +1,6 @@
 """Sources: the tables that a project reads and does not build."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tui_transform.engine.core.nodes import Json, Source
@@ -21,17 +21,18 @@ _EXTERNAL = dict.fromkeys(["location", "file_format", "row_format", "tbl_propert
 
 class SourceTable(NamedTuple):
     node: Source
-    file: PropertyFile
     entry: Json
     test_tags: list[str]  # as in dbt, its tests get the tags beside `config`, not those in it
 
 
-def read_sources(files: list[PropertyFile]) -> Iterator[SourceTable]:
-    entries = [(file, entry) for file in files for entry in file.entries("sources")]
+def read_sources(file: PropertyFile, overriding: Iterable[PropertyFile]) -> Iterator[SourceTable]:
     overrides = {
-        (str(entry.get("overrides")), entry["name"]): entry for _, entry in entries if entry.get("overrides")
+        (str(entry["overrides"]), entry["name"]): entry
+        for other in overriding
+        for entry in other.entries("sources")
+        if entry.get("overrides")
     }
-    for file, entry in entries:
+    for entry in file.entries("sources"):
         if entry.get("overrides"):
             continue
         override = overrides.get((file.package.name, entry["name"]), {})
@@ -42,7 +43,7 @@ def read_sources(files: list[PropertyFile]) -> Iterator[SourceTable]:
                 with file.state.reporting(file.location(table)):
                     merged = table | changed[table["name"]] if table["name"] in changed else table
                     tags = [*file.texts(source, "tags"), *file.texts(merged, "tags")]
-                    yield SourceTable(_source(file, source, merged), file, merged, tags)
+                    yield SourceTable(_source(file, source, merged), merged, tags)
 
 
 def _source(file: PropertyFile, source: Json, table: Json) -> Source:

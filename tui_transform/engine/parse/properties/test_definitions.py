@@ -7,6 +7,7 @@ from msgspec import Struct
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Json
 from tui_transform.engine.parse.properties.property_file import PropertyFile
+from tui_transform.engine.parse.steps import MACRO_NAMES
 
 # As in dbt, whatever follows the name is left off.
 TEST_NAME = re.compile(r"(?:([^\W\d]\w*)\.)?([^\W\d]\w*)")
@@ -63,6 +64,7 @@ def is_known_test(file: PropertyFile, text: str) -> bool:
     if not (named := TEST_NAME.match(text)):
         return False
     namespace, test = named.groups()
+    file.state.steps.reads.add(MACRO_NAMES)
     library = file.state.runtime.macros
     macros = library.packages.get(namespace, {}) if namespace else library.visible_from(file.package.name)
     return f"test_{test}" in macros

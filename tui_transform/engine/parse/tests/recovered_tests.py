@@ -17,7 +17,7 @@ from tui_transform.engine.parse.properties.property_file import PropertyFile
 from tui_transform.engine.parse.properties.sources import read_sources
 from tui_transform.engine.parse.properties.test_definitions import Definition
 from tui_transform.engine.parse.tests.generic_tests import TestReader
-from tui_transform.engine.parse.tests.unit_tests import link_unit_tests, read_unit_tests
+from tui_transform.engine.parse.tests.unit_tests import UnitTestLinker, read_unit_tests
 
 
 def recover_tests(file: PropertyFile, meant: Json, names: NameIndex) -> None:
@@ -81,17 +81,17 @@ class _Recovery:
             known = self._manifest.nodes.get(f"source.{package}.{source.get('name')}.{table.get('name')}")
             tested += [known] if isinstance(known, Source) else []
             alone = self._file.holding({"sources": [source | {"tables": [table]}]})
-            for node, file, entry, tags in read_sources([alone]):
+            for node, entry, tags in read_sources(alone, []):
                 if node.unique_id in self._manifest.nodes:
-                    _NewTestReader(file, "sources", node).read(entry, tags)
+                    _NewTestReader(alone, "sources", node).read(entry, tags)
                 else:
-                    self._warn_of_missing(node.label, file.location(table))
+                    self._warn_of_missing(node.label, alone.location(table))
 
     def read_unit_test(self, entry: Json) -> None:
         with self._failing_alone() as tested:
             tested += self._find(entry.get("model"), self._file.location(entry))
             tests = read_unit_tests(self._file.holding({"unit_tests": [entry]}))
-            for test in link_unit_tests(self._state, tests, self._names):
+            for test in UnitTestLinker(self._state, self._names).link_all(tests):
                 self._manifest.nodes.pop(test.unique_id, None)
                 self._state.add(test, self._manifest.location(test))
 

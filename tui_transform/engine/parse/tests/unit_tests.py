@@ -7,7 +7,6 @@ from hashlib import sha256
 from msgspec import json
 from msgspec.structs import replace
 
-from tui_transform.engine.builtins.materializations.seed.loading import seed_table
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
 from tui_transform.engine.core.graph.name_index import NameIndex
@@ -62,24 +61,14 @@ def _content(file: PropertyFile, entry: Json) -> Json:
     }
 
 
-def link_unit_tests(state: ParseState, tests: Iterable[UnitTest], names: NameIndex) -> Iterator[UnitTest]:
-    """One test for each version that it covers. The test of a disabled model is disabled."""
-    linker = _Linker(state.runtime, names)
-    for test in tests:
-        try:
-            yield from linker.link(test)
-        except TransformError as error:
-            state.report(error, state.manifest.location(test), test.unique_id)
-
-
 def _error(message: str, hint: str | None = None) -> TransformError:
     return TransformError(message, ErrorKind.PARSING, hint=hint)
 
 
-class _Linker:
-    def __init__(self, runtime: Runtime, names: NameIndex) -> None:
-        manifest = runtime.manifest
-        self.runtime = runtime
+class UnitTestLinker:
+    def __init__(self, state: ParseState, names: NameIndex) -> None:
+        manifest = state.manifest
+        self.state = state
         self.manifest = manifest
         self.names = names
         self.versions: defaultdict[tuple[str, str], list[Model]] = defaultdict(list)
@@ -87,8 +76,19 @@ class _Linker:
             if isinstance(node, Model):
                 self.versions[node.package_name, node.name].append(node)
         self.disabled = {
-            (node.package_name, node.name) for same in manifest.disabled.values() for node in same
+            (node.package_name, node.name)
+            for same in manifest.disabled.values()
+            for node in same
+            if not isinstance(node, UnitTest)
         }
+
+    def link_all(self, tests: Iterable[UnitTest]) -> Iterator[UnitTest]:
+        """One test for each version that it covers. The test of a disabled model is disabled."""
+        for test in tests:
+            try:
+                yield from self.link(test)
+            except TransformError as error:
+                self.state.report(error, self.manifest.location(test), test.unique_id)
 
     def link(self, test: UnitTest) -> list[UnitTest]:
         key = (test.package_name, test.model)
@@ -100,10 +100,10 @@ class _Linker:
         return [self.for_version(test, model) for model in _covered(test, self.versions[key])]
 
     def for_version(self, test: UnitTest, model: Model) -> UnitTest:
+        self.state.steps.reads.add(model.unique_id)
         _check_incremental(test, model)
         unique_id = test.unique_id + ("" if model.version is None else f"_v{model.version}")
-        if line := self.manifest.lines.get(test.unique_id):
-            self.manifest.lines[unique_id] = line
+        self.state.place(unique_id, self.manifest.location(test))
         return replace(
             test,
             unique_id=unique_id,
@@ -123,11 +123,14 @@ class _Linker:
             raise _error(
                 f"The input {given['input']} needs `rows` or a `fixture`. Only a seed brings its own."
             )
-        return given | {"rows": _seed_rows(seed, self.runtime)}
+        self.state.steps.reads.add(seed.unique_id)
+        return given | {"rows": _seed_rows(seed, self.state.runtime)}
 
 
 def _seed_rows(seed: Seed, runtime: Runtime) -> list[Json]:
     """The values that the seed's table holds."""
+    from tui_transform.engine.builtins.materializations.seed.loading import seed_table
+
     table = seed_table(seed, runtime)
     return [dict(zip(table.column_names, row, strict=True)) for row in table.rows()]
 
