@@ -63,7 +63,7 @@ class Files:
             f"{{% macro m_{self.name()}() %}}{{{{ inner() }}}}{{% endmacro %}}",
             f"{{% macro inner() %}}{{{{ config(tags=['{name}']) }}}}{{% endmacro %}}",
             f"{{% macro {prefix}__m_{name}() %}}{self.name()}{{% endmacro %}}",
-            f"{{% test own(model, column_name) %}}{{{{ config(tags=['{name}']) }}}}{{{{ ref('{name}') }}}}{{% endtest %}}",
+            f"{{% test own(model, column_name) %}}{{{{ config(alias=ref('{name}').name) }}}}{{% endtest %}}",
         )
         blocks += self.some(
             f"{{% test unique(model, column_name) %}}{{{{ config(tags=['{name}']) }}}}{{% endtest %}}",
@@ -161,7 +161,7 @@ CHECKED = "strategy: check, unique_key: id, check_cols: all"
 
 SOUND = {
     **{f"models/{name}.sql": "select 1" for name in NAMES},
-    "models/base.yml": "{sources: [{name: base, tables: [{name: t}]}], groups: [{name: g, owner: {name: x}}]}",
+    "models/base.yml": "sources: [{name: base, tables: [{name: t}]}]\ngroups: [{name: g, owner: {name: x}}]",
     "models/d.md": "{% docs a %}text{% enddocs %}",
     "seeds/s.csv": "id\n1\n",
     "tests/fixtures/wanted.csv": "id\n1\n",

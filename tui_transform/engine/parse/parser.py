@@ -49,6 +49,7 @@ class Parser:
         self._read_unit_tests(names)
         self._recover_tests(names)
         check_project(state)
+        steps.drop_needless_copies()
         steps.ledger.naming |= steps.record.naming
         for node in state.own_nodes():  # linking has replaced some
             names.add(node)

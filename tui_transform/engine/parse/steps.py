@@ -87,6 +87,7 @@ class Steps:
         self.reads: set[str] = set()  # by the current step
         self.has_failed = False
         self._read_sets: dict[frozenset[str], frozenset[str]] = {}  # neighbours mostly read the same
+        self._put_again: list[str] = []
         self.follow(earlier, record)
 
     def follow(self, earlier: Manifest, record: Ledger) -> None:
@@ -154,6 +155,13 @@ class Steps:
         else:
             self.manifest.nodes[node.unique_id] = self.copied(node)
 
+    def drop_needless_copies(self) -> None:
+        """Once all is linked. Readers tell what has changed by which nodes are other objects."""
+        nodes = self.manifest.nodes
+        for unique_id in self._put_again:
+            if unique_id in nodes and nodes[unique_id] == self.earlier.nodes.get(unique_id):
+                nodes[unique_id] = self.earlier.nodes[unique_id]
+
     def copied(self, node: Any) -> Any:
         """One that this parse may change."""
         self.changed.add(node.unique_id)
@@ -184,6 +192,7 @@ class Steps:
                 manifest.disabled.setdefault(item, []).append(earlier.disabled[item][position])
             else:
                 self.put_copy(item)
+                self._put_again.append(item.unique_id)
                 item = item.unique_id
             if item in earlier.property_locations:
                 manifest.property_locations[item] = earlier.property_locations[item]
