@@ -2,10 +2,14 @@ import random
 
 import jinja2
 import pytest
+from jinja2.parser import Parser
 
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.project.settings import SettingsScope
+from tui_transform.engine.templating.lexer import quick_tokens
+from tui_transform.engine.templating.macros import JinjaMacro
+from tui_transform.engine.templating.sandbox import ENVIRONMENT
 from tui_transform.engine.templating.template import render, render_chunks, render_value
 
 START = Location("a.sql", 1)
@@ -14,6 +18,7 @@ PLAIN_JINJA = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopco
 VALUES = [
     *("x", "y", "1", "none", "7 % 4", "x ~ 'z'", "'a' if x else \"b\"", "['p', 'q'] | join('-')"),
     *("'a' 'b'", "'}}'", '"%}"', "'{'", r"'\n\''", "{'k': {'j': 'v'}}['k']['j']"),
+    *("z", "z is defined", "not y", "1.5e1", "(x, 2) | length", "seen", "seen.append(1)", "y is not string"),
 ]
 
 
@@ -25,29 +30,120 @@ def random_template(rng, depth):
         return "".join(tag("{%", text, "%}") + random_template(rng, depth - 1) for text in statements)
 
     value = rng.choice(VALUES)
+    name = rng.choice("xyz")
     leaves = [
         lambda: "".join(rng.choices("a \n'\"}%#", k=rng.randint(0, 6))),
         lambda: tag("{{", value, "}}"),
         lambda: tag("{#", "it's {{\n", "#}"),
-        lambda: tag("{%", f"set x = {value}", "%}"),
+        lambda: tag("{%", f"set {name} = {value}", "%}"),
+        lambda: tag("{%", f"set x, z = ({value}), 2", "%}"),
         lambda: tag("{%", "raw", "%}") + " {{ 'kept' }} " + tag("{%", "endraw", "%}"),
     ]
     blocks = [
         lambda: block(f"if ({value})", "else", "endif"),
+        lambda: block(f"if {name}", f"elif ({value})", "endif"),
+        lambda: block(f"with {name} = {value}", "endwith"),
+        lambda: block(f"set {name} | trim", "endset"),
         lambda: block("for item in ['m', 'n']", "endfor"),
-        lambda: block("set y", "endset"),
+        lambda: block(f"set {name}", "endset"),
         lambda: block("filter upper", "endfilter"),
         lambda: block(f"macro own{depth}()") + "{% endmacro %}{{ 'a' }}" + f"{{{{ own{depth}() }}}}",
     ]
     return "".join(rng.choice(leaves + blocks if depth else leaves)() for _ in range(rng.randint(0, 3)))
 
 
+def outcome(function, *args, **kwargs):
+    try:
+        return function(*args, **kwargs)
+    except (jinja2.TemplateError, TransformError):
+        return "an error"
+
+
 @pytest.mark.parametrize("seed", range(4))
-def test_a_template_cut_into_units_renders_as_jinja_renders_it_whole(seed):
+def test_a_template_cut_into_pieces_renders_as_jinja_renders_it_whole(seed):
     rng = random.Random(seed)
     for _ in range(60):
-        source = "{% set x = 0 %}{% set y = '' %}" + random_template(rng, 2)
-        assert render(source, SettingsScope(), START) == PLAIN_JINJA.from_string(source).render(), source
+        source = rng.choice(["{##}", "{% set x = 0 %}{% set y = '' %}"]) + random_template(rng, 3)
+        expected = outcome(lambda text: PLAIN_JINJA.from_string(text).render(z="given", seen=[]), source)
+        assert outcome(render, source, SettingsScope(z="given", seen=[]), START) == expected, source
+
+
+class Returned(Exception):
+    pass
+
+
+def returning(value):
+    raise Returned(value)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_macro_gives_what_jinjas_own_would(seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        body = random_template(rng, 2).replace(" 1 ", " return([x, 1]) ") + rng.choice(["", "{{ kwargs }}"])
+        source = "{% macro m(x, y=z) %}" + body + "{% endmacro %}"
+        args, kwargs = rng.choice([((), {}), ((1,), {}), ((1, "b"), {}), ((1,), {"y": 3})])
+        plain = PLAIN_JINJA.from_string(source).make_module({"z": "given", "seen": [], "return": returning}).m
+        try:
+            expected = outcome(plain, *args, **kwargs)
+        except Returned as returned:
+            [expected] = returned.args
+        ours = JinjaMacro("shop", "m", source, START, ())
+        found = outcome(SettingsScope(z="given", seen=[]).invoke, ours, *args, **kwargs)
+        assert repr(found) == repr(expected), source
+
+
+SCRAPS = [
+    *("{{", "{{-", "{%", "{%+", "}}", "-}}", "%}", "-%}", "+%}", "{#", "{#-", "-#}", "#}", " ", "\n", "\xa0"),
+    *(
+        "a",
+        "not",
+        "é",
+        "a²",
+        "1",
+        "0",
+        "01",
+        "1.5",
+        "1_0",
+        "2e3",
+        "1if",
+        ".",
+        ",",
+        ":",
+        "-",
+        "%",
+        "|",
+        "==",
+        "!",
+    ),
+    *("(", ")", "[", "]", "{", "}", "'s'", "'", '"\\n"', "'\\x'", "'\n'", "if ", "set "),
+]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_quick_lexer_and_parser_give_jinjas_tokens_and_tree(seed):
+    rng = random.Random(seed)
+    understood = 0
+    for _ in range(1500):
+        scraps = "".join(rng.choices(SCRAPS, k=rng.randint(1, 6)))
+        source = rng.choice(
+            [scraps, f"a {{{{ {scraps} }}}}\n", f"{{% do f({scraps}) -%}}\n b", random_template(rng, 1)]
+        )
+        if (tokens := quick_tokens(source)) is not None:
+            understood += 1
+            theirs = list(PLAIN_JINJA.lexer.tokenize(source))
+            spelled = [
+                (line, kind, value.strip() if "_end" in kind else value) for line, kind, value in theirs
+            ]
+            assert tokens == spelled, source
+        assert outcome(ENVIRONMENT.parse, source) == outcome(
+            lambda text: Parser(PLAIN_JINJA, text).parse(), source
+        )
+    assert understood > 500
+
+
+def test_a_list_is_printed_as_it_is_at_that_point():
+    assert render("{% set a = [] %}{{ a }}{% do a.append(1) %}{{ a }}", SettingsScope(), START) == "[][1]"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from tui_transform.engine.core.files.project_files import ProjectFiles
 from tui_transform.engine.core.files.yaml_files import YamlMapping, line_of, load_yaml
 from tui_transform.engine.project.command import CommandContext
 from tui_transform.engine.templating.basic_context import BASIC_PROVIDERS
+from tui_transform.engine.templating.sandbox import TrustedCallable
 from tui_transform.engine.templating.scope import MISSING, Scope
 from tui_transform.engine.templating.template import has_jinja, render_value
 
@@ -36,7 +37,7 @@ class ProjectScope(SettingsScope):
         self.command = command
 
 
-class Var:
+class Var(TrustedCallable):
     """The context's `var`."""
 
     def __init__(

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from jinja2.utils import missing
+
 from tui_transform.engine.core.errors import Location, NeedsWarehouse, TransformError
+from tui_transform.engine.templating.generator import INNER_NAME
 from tui_transform.engine.templating.meter import METER
 from tui_transform.engine.templating.programs import Program, located_program
 from tui_transform.engine.templating.sandbox import MacroReturn, TrustedCallable, new_context
@@ -14,8 +17,6 @@ from tui_transform.engine.templating.tags import Block
 
 _OPENING = re.compile(r"\{%[-+]?\s*(?:macro|test)\s+\w+|\{%[-+]?\s*materialization\s[^%]*?(?=[-+]?%\})")
 _CLOSING = re.compile(r"end\w+(?=\s*[-+]?%\}\Z)")
-# Under its own name a macro would find itself, where dbt looks the name up like any other.
-_INNER_NAME = "this_macro__"
 _ADAPTER = re.compile(r"""adapter\s*=\s*['"](\w+)""")
 _LANGUAGES = re.compile(r"supported_languages\s*=\s*\[(.*?)\]", re.DOTALL)
 
@@ -81,27 +82,28 @@ class JinjaMacro(MacroCallable):
         self.source = source
         self._start = start
 
-    def prepare(self) -> Program:
-        plain = _OPENING.sub(_plain_opening, _CLOSING.sub("endmacro", self.source), count=1)
-        return located_program(plain, self.source, self._start)
-
     @cached_property
-    def _instance(self) -> tuple[Program, Callable[..., Any]]:
-        compiled = self.prepare()
+    def _instance(self) -> tuple[Program, Any, int]:
+        """Also how many arguments its function takes, or -1 if it takes a caller or any others."""
+        plain = _OPENING.sub(_plain_opening, _CLOSING.sub("endmacro", self.source), count=1)
+        compiled = located_program(plain, self.source, self._start)
         context = new_context()
         list(compiled.run(context))
-        macro = context.vars[_INNER_NAME]
+        macro = context.vars[INNER_NAME]
         macro.name = self.name
-        return compiled, macro
+        is_plain = not (macro.caller or macro.catch_kwargs or macro.catch_varargs)
+        return compiled, macro, len(macro.arguments) if is_plain else -1
 
     def _run(self, scope: Scope, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        compiled, macro = self._instance
+        compiled, macro, arity = self._instance
         scope.jinja_macros_called.add(self.unique_id)
         if not (depth := METER.depth):
             METER.start()
         METER.depth = depth + 1
         try:
-            return macro(*args, **kwargs)
+            if kwargs or len(args) > arity:
+                return macro(*args, **kwargs)
+            return macro._func(*args, *(missing,) * (arity - len(args)))
         except MacroReturn as returned:
             return returned.value
         except Exception as error:  # the user's code can raise anything
@@ -131,4 +133,4 @@ def languages_of(block: Block) -> list[str] | None:
 def _plain_opening(match: re.Match[str]) -> str:
     """Tests and materializations are macros by other names; a macro's parentheses are optional."""
     has_arguments = match.string[match.end() :].lstrip().startswith("(")
-    return f"{{% macro {_INNER_NAME}{'' if has_arguments else '()'}" + "\n" * match[0].count("\n")
+    return f"{{% macro {INNER_NAME}{'' if has_arguments else '()'}" + "\n" * match[0].count("\n")

@@ -1,38 +1,60 @@
 """The Jinja environment: dbt's dialect, in Jinja's sandbox."""
 
 import json
+import re
 from ast import literal_eval
 from collections.abc import Callable
+from functools import lru_cache
 from time import monotonic
-from types import BuiltinMethodType, FunctionType, MethodType
+from types import (
+    AsyncGeneratorType,
+    BuiltinMethodType,
+    CodeType,
+    CoroutineType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    TracebackType,
+)
 from typing import Any, NoReturn
 
 import jinja2
-from jinja2 import nodes
-from jinja2.compiler import CodeGenerator, Frame
+from jinja2 import nodes, runtime
 from jinja2.ext import Extension
+from jinja2.lexer import TokenStream
 from jinja2.parser import Parser
 from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.utils import missing
 
 from tui_transform.engine.templating import size_limits
+from tui_transform.engine.templating.generator import Generator
+from tui_transform.engine.templating.lexer import QuickParser, quick_tokens
 from tui_transform.engine.templating.meter import METER, tick
 from tui_transform.engine.templating.scope import current_scope
 
-# A string constant that starts with this noncharacter stands for an entry of `context.lifted`.
-LIFTED = "\ufdd0"
 # What Jinja looks for on a value, and so an object that answers to any attribute must not have.
 JINJA_MARKERS = ("jinja_pass_arg", "unsafe_callable", "alters_data")
-_TICK = nodes.ExprStmt(nodes.Const(None))  # stands for a look at the meter
-# Around an expression that is printed. Most are text already, and are spared a call.
-_AS_TEXT = ("(shown if isinstance(shown := (", "), str) else environment.as_text(shown))")
-_LENGTHENING_FILTERS = frozenset({"replace", "join", "indent", "format", "string", "center", "slice"})
 # All but `format` and `format_map`, which can read attributes.
 _HARMLESS_ATTRIBUTES: dict[type, set[str]] = {
     kind: {name for name in dir(kind) if not name.startswith(("_", "format"))} for kind in (dict, list, str)
 }
 _HARMLESS_ATTRIBUTES[LoopContext] = {"first", "last", "index", "index0"}
+# The objects that have attributes which the sandbox refuses, besides those with an underscore.
+_INTROSPECTIVE = (
+    FunctionType,
+    MethodType,
+    type,
+    CodeType,
+    TracebackType,
+    FrameType,
+    GeneratorType,
+    CoroutineType,
+    AsyncGeneratorType,
+)
+_INHERITANCE = re.compile(r"self\b|\{%[-+]?\s*(?:block|extends)")
+_FORMATS = ("format", "format_map")
 
 
 class MacroReturn(Exception):
@@ -64,73 +86,23 @@ class ScopeContext(Context):
     lifted: tuple[str, ...] = ()
 
     def resolve_or_missing(self, key: str) -> Any:
+        """`Scope.resolve`, spelled out, since each call of a macro asks for every name in it."""
         if key in self.vars:
             return self.vars[key]
         scope = current_scope.get()
-        # Jinja asks for a macro's own variables too, on every call, so most names are not there.
-        if key in scope.bindings or key in scope.macros or key in scope.providers:
-            return scope.resolve(key)
         scope.names_read.add(key)
-        return self.parent.get(key, missing)
+        if key in scope.bindings:
+            return scope.bindings[key]
+        if key in scope.macros:
+            return scope.macros[key]
+        if key in scope.providers:
+            return scope.provided(key)
+        return self.parent[key] if key in self.parent else _absent(key)
 
 
-class _Generator(CodeGenerator):
-    """Yields a template's values as they are, for YAML settings and for source maps."""
-
-    def visit_Const(self, node: nodes.Const, frame: Frame) -> None:
-        if isinstance(node.value, str) and node.value.startswith(LIFTED):
-            self.write(f"context.lifted[{node.value[1:]}]")
-        else:
-            super().visit_Const(node, frame)
-
-    def visit_Call(self, node: nodes.Call, frame: Frame, forward_caller: bool = False) -> None:
-        """Most macros end in a `return`, which need not be checked like other calls."""
-        is_return = isinstance(node.node, nodes.Name) and node.node.name == "return"
-        if is_return and len(node.args) == 1 and not (node.kwargs or node.dyn_args or node.dyn_kwargs):
-            self.write("environment.leave(")
-            self.visit(node.args[0], frame)
-            self.write(")")
-        else:
-            super().visit_Call(node, frame, forward_caller=forward_caller)
-
-    def visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> None:
-        if node is _TICK:
-            self.writeline("if monotonic() >= meter.due: tick()")
-            return
-        if isinstance(node, (nodes.For, nodes.Macro)):  # nothing else can go on for long
-            node.body = [_TICK, *node.body]
-        if limit := _limit_on(node):
-            self.write(f"environment.{limit}(")
-        super().visit(node, *args, **kwargs)
-        if limit:
-            self.write(")")
-
-    def _output_child_to_const(self, node: nodes.Expr, frame: Frame, finalize: Any) -> str:
-        if not isinstance(node, nodes.TemplateData):
-            raise nodes.Impossible
-        return node.data
-
-    def _output_child_pre(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        self.write("(" if frame.buffer is None else _AS_TEXT[0])
-
-    def _output_child_post(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        self.write(")" if frame.buffer is None else _AS_TEXT[1])
-
-    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
-        self.write("environment.concat((")
-        for operand in node.nodes:
-            self.write(_AS_TEXT[0])
-            self.visit(operand, frame)
-            self.write(f"{_AS_TEXT[1]}, ")
-        self.write("))")
-
-
-def _limit_on(node: nodes.Node) -> str | None:
-    """The function of `size_limits` that an expression's value goes through."""
-    if isinstance(node, (nodes.List, nodes.Dict)) or (isinstance(node, nodes.Tuple) and node.ctx == "load"):
-        values = (item.value if isinstance(item, nodes.Pair) else item for item in node.items)
-        return None if all(isinstance(value, nodes.Const) for value in values) else "nested"
-    return "bounded" if isinstance(node, nodes.Filter) and node.name in _LENGTHENING_FILTERS else None
+@lru_cache(maxsize=4096)
+def _absent(name: str) -> Undefined:
+    return Undefined(name=name)
 
 
 class TrustedCallable:
@@ -141,20 +113,32 @@ class TrustedCallable:
 
 class _Dialect(SandboxedEnvironment):
     context_class = ScopeContext
-    code_generator_class = _Generator
+    code_generator_class = Generator
     intercepted_binops = frozenset({"+", "*", "**"})
-    as_text = staticmethod(size_limits.as_text)
-    bounded = staticmethod(size_limits.bounded)
-    nested = staticmethod(size_limits.nested)
     concat = staticmethod(size_limits.joined)
-    leave = staticmethod(_return)
+
+    def _tokenize(self, source: str, *args: Any) -> TokenStream:
+        tokens = quick_tokens(source)
+        return super()._tokenize(source, *args) if tokens is None else TokenStream(tokens, None, None)
+
+    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
+        tree = QuickParser(self, source, name, filename).parse()
+        tree.is_plain = not _INHERITANCE.search(source)  # type: ignore[attr-defined]
+        return tree
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Most attributes that macros read are these, of which the sandbox has nothing to ask.
-        if attribute in _HARMLESS_ATTRIBUTES.get(type(obj), ()):
-            return getattr(obj, attribute)
-        if type(obj) is dict and attribute in obj and attribute[0] != "_":
-            return obj[attribute]
+        kind = type(obj)
+        if kind in _HARMLESS_ATTRIBUTES:
+            if attribute in _HARMLESS_ATTRIBUTES[kind]:
+                return getattr(obj, attribute)
+            if kind is dict and attribute in obj and attribute[:1] != "_":
+                return obj[attribute]
+        elif attribute[:1] != "_" and not isinstance(obj, _INTROSPECTIVE):
+            value = getattr(obj, attribute, missing)
+            is_method = isinstance(value, (MethodType, BuiltinMethodType))
+            if value is not missing and not (is_method and value.__name__ in _FORMATS):
+                return value
         return super().getattr(obj, attribute)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
@@ -163,19 +147,21 @@ class _Dialect(SandboxedEnvironment):
         size_limits.check_operation(operator, left, right)
         return size_limits.nested(self.binop_table[operator](left, right))
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if kwargs:  # Jinja adds these for callables that take its context, and ours take none
-            kwargs.pop("_loop_vars", None)
-            kwargs.pop("_block_vars", None)
-        # Jinja's checks cost more than most calls do, and only concern callables with its markers.
-        if isinstance(function, TrustedCallable) or (
-            type(function) in (FunctionType, MethodType) and not function.__dict__
-        ):
-            return function(*args, **kwargs)
-        if type(function) is BuiltinMethodType:  # such as a list's `extend`
-            size_limits.bounded(function.__self__)
-            return size_limits.bounded(function(*args, **kwargs))
-        return size_limits.nested(super().call(context, function, *args, **kwargs))
+
+def _call(context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    # Jinja's checks cost more than most calls do, and only concern callables with its markers.
+    if isinstance(function, TrustedCallable) or (
+        type(function) in (FunctionType, MethodType) and not function.__dict__
+    ):
+        return function(*args, **kwargs)
+    if type(function) is BuiltinMethodType:  # such as a list's `extend`
+        size_limits.bounded(function.__self__)
+        return size_limits.bounded(function(*args, **kwargs))
+    return size_limits.nested(ENVIRONMENT.call(context, function, *args, **kwargs))
+
+
+def _unknown(kind: str, name: str) -> NoReturn:
+    raise jinja2.TemplateRuntimeError(f"No {kind} named {name!r} found.")
 
 
 def _dumps(value: Any, **options: Any) -> str:
@@ -244,7 +230,24 @@ ENVIRONMENT.filters.update(
 
 
 # What compiled templates can name.
-PROGRAM_GLOBALS = {"environment": ENVIRONMENT, "meter": METER, "monotonic": monotonic, "tick": tick}
+PROGRAM_GLOBALS = {name: getattr(runtime, name) for name in runtime.exported} | {
+    "environment": ENVIRONMENT,
+    "undefined": Undefined,
+    "cond_expr_undefined": jinja2.Undefined,
+    "concat": size_limits.joined,
+    "text": size_limits.as_text,
+    "bounded": size_limits.bounded,
+    "nested": size_limits.nested,
+    "filters": ENVIRONMENT.filters,
+    "tests": ENVIRONMENT.tests,
+    "unknown": _unknown,
+    "attribute": ENVIRONMENT.getattr,
+    "call": _call,
+    "leave": _return,
+    "meter": METER,
+    "monotonic": monotonic,
+    "tick": tick,
+}
 
 
 def new_context() -> ScopeContext:

@@ -37,6 +37,8 @@ def _counted(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     check_nesting(value)
     return str(value)
 

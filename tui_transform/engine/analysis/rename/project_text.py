@@ -188,4 +188,4 @@ class ProjectText:
 
     @cached_property
     def _names(self) -> NameIndex:
-        return name_index(self.project, self.manifest)
+        return name_index(self.project, self.manifest.nodes.values())

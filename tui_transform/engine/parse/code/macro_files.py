@@ -60,8 +60,9 @@ def read_blocks(
 
 
 def _replaced(before: Mapping[str, Kind], now: Mapping[str, Kind]) -> list[tuple[Kind | None, Kind | None]]:
-    gone = before.keys() - now.keys()
-    return [(before.get(key), now.get(key)) for key in (*now, *gone) if before.get(key) is not now.get(key)]
+    return [
+        (before.get(key), now.get(key)) for key in {**now, **before} if before.get(key) is not now.get(key)
+    ]
 
 
 def _adopt_macros(state: ParseState, replaced: list[tuple[Macro | None, Macro | None]]) -> None:
