@@ -4,6 +4,7 @@ Nothing is saved. A keystroke's time runs from sending the text to the arrival o
 """
 
 import asyncio
+import re
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -56,6 +57,15 @@ class Editor(LanguageClient):
         )
 
 
+def edited(file: Path, text: str, count: int) -> str:
+    """So that it means something else: a new column, other words in a description, or in a macro."""
+    if file.suffix == ".yml":
+        return re.sub(r"description: ['\"]?", rf"\g<0>{'x' * count} ", text, count=1)
+    if "endmacro" in text:
+        return text.replace("%}", "%}" + " " * count, 1)
+    return text.replace("select", f"select 1 as typed_{count},", 1)
+
+
 async def report(
     label: str, editor: Editor, files: list[Path], action: Callable[[Path, str], Awaitable[None]]
 ) -> None:
@@ -66,7 +76,7 @@ async def report(
         for count in range(1, KEYSTROKES + 1):
             await asyncio.sleep(PAUSE)
             began = time.perf_counter()
-            await action(file, text + "\n" * count)
+            await action(file, edited(file, text, count))
             times.append((time.perf_counter() - began) * 1000)
         await editor.type(file, text)
     print(

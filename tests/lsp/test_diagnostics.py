@@ -134,3 +134,21 @@ async def test_completion_is_answered_while_a_check_is_stuck(editor, project):
         editor.type(ORDERS, "select o. from {{ ref('stg_orders') }} as o")
         assert await editor.completions(ORDERS, "o.") == ["order_id", "customer_id", "amount"]
         pipe.unlink()
+
+
+async def test_a_project_behind_a_link_with_a_local_package(project, start):
+    tools = project.root.parent / "tools"
+    project.write(
+        {**SHOP, "../tools/dbt_project.yml": "name: tools", "../tools/models/m.sql": "select 1 as a"}
+    )
+    (project.root / "dbt_packages").mkdir()
+    (project.root / "dbt_packages/tools").symlink_to(tools)
+    link = project.root.parent / "link"
+    link.symlink_to(project.root)
+    async with start(link) as editor:
+        editor.type(ORDERS, "select b from {{ ref('m') }}")
+        assert [marked for marked, _ in await editor.findings(ORDERS)] == ["b"]
+        assert await editor.definition(ORDERS, "ref('") == [("../tools/models/m.sql", "select 1 as a")]
+        editor.type("../tools/models/m.sql", "select 1 as b")
+        await editor.clean(ORDERS)
+        assert await editor.definition(ORDERS, "select b") == [("../tools/models/m.sql", "b")]
