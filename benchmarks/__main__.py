@@ -11,7 +11,7 @@ from benchmarks.synthetic import write_project
 from benchmarks.timing import installed_dbt
 
 # A child's peak memory counts what its parent held, so the suites that load data here come last.
-SUITES = ["commands", "growth", "reviewing", "screen", "reuse", "large-data"]
+SUITES = ["commands", "growth", "reviewing", "screen", "language-server", "reuse", "large-data"]
 
 
 def main() -> None:
@@ -41,6 +41,9 @@ def run(suite: str, arguments: argparse.Namespace, scratch: Path) -> None:
         for models in (2000, 10_000):
             project = write_project(scratch / str(models), models)
             subprocess.run([sys.executable, Path(__file__).with_name("screen.py"), project], check=True)
+    elif suite == "language-server":
+        project = write_project(scratch, arguments.models)
+        subprocess.run([sys.executable, Path(__file__).with_name("language_server.py"), project], check=True)
     elif suite == "commands":
         suites.commands(arguments.dbt or installed_dbt(), scratch, arguments.models)
     elif suite == "large-data":

@@ -152,3 +152,14 @@ async def test_a_project_behind_a_link_with_a_local_package(project, start):
         editor.type("../tools/models/m.sql", "select 1 as b")
         await editor.clean(ORDERS)
         assert await editor.definition(ORDERS, "select b") == [("../tools/models/m.sql", "b")]
+
+
+async def test_the_first_model_of_an_empty_project(project, start):
+    async with start(project.root) as editor:
+        editor.type(ORDERS, "")
+        await editor.clean(ORDERS)
+        editor.close(ORDERS)
+        editor.type("dbt_project.yml")
+        await editor.clean("dbt_project.yml")
+        editor.type(STAGED, "select * from {{ ref('nowhere') }}")
+        await editor.findings(STAGED)

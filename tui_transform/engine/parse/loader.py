@@ -56,7 +56,7 @@ class ManifestLoader:
         self, project: Project, adapter: Adapter, request: RunRequest, touched: Collection[str] | None = None
     ) -> Manifest:
         """`touched`, from a file watcher, are the only files that can have changed."""
-        if touched is not None and self._files:
+        if touched is not None and self._parsed:
             touched = {*touched, *project.files.unsaved_differences(self._project.files)}
         self._project = project
         self._adapter = adapter

@@ -59,7 +59,6 @@ class Environment:
         if not (self._confinement and var in self.values):
             return value
         if var not in self._confinement.variables:
-            self.read.add(COMMAND)  # a later server may allow it
             raise TransformError(
                 f"The project did not read '{var}' when the agent's server started, so it is hidden.",
                 ErrorKind.PARSING,
