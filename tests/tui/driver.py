@@ -8,6 +8,7 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from tui_transform.cli.typed_commands import COMMAND_LINE
 from tui_transform.tui.app import WorkbenchApp
 from tui_transform.tui.keys import press
 
@@ -136,11 +137,11 @@ class Screen:
 
 
 @asynccontextmanager
-async def opened(project, size=WIDE, ascii_only=False, options=None):
+async def opened(project, size=WIDE, ascii_only=False, options=None, deferral=None):
     # The engine does not trust the times of files written a moment ago, and would read them again mid-test.
     for file in project.root.rglob("*.csv"):
         os.utime(file, (0, 0))
-    app = WorkbenchApp(options or project.options(), ascii_only=ascii_only)
+    app = WorkbenchApp(options or project.options(), deferral, COMMAND_LINE, ascii_only=ascii_only)
     async with app.run_test(size=size) as pilot:
         screen = Screen(app, pilot)
         await screen.settle()

@@ -29,7 +29,7 @@ async def test_an_export_has_every_row_and_overwrites_nothing(project):
     project.write({"models/many.sql": "select range as n from range(900) limit 700", "taken.csv": "mine"})
     async with opened(project) as screen:
         await screen.press("p")
-        assert "first 500 rows" in screen.text
+        assert "500 of 700 rows" in screen.text
         await screen.press("Y", "enter")
         await screen.until("Wrote 700 rows to target/many.csv")
         assert len((project.root / "target/many.csv").read_text().splitlines()) == 701

@@ -131,7 +131,7 @@ async def test_info_has_docs_inherited_descriptions_and_the_origin_of_each_confi
     async with opened(shop) as screen:
         await screen.press("i", "z")
         info = screen.pane("beside")
-        assert "One row per order." in info and "• large" in info and "unique  id" in info
+        assert "One row per order." in info and "• large" in info and "unique(id)" in info
         assert "customer  described upstream" in info and "Who placed it." in info
         assert "table  models/marts/orders.sql" in info
         await screen.press("/", *"materialized", "enter", "enter")
@@ -184,7 +184,7 @@ async def test_a_large_folder_is_drawn_as_the_flow_between_its_folders(project):
 
 async def test_a_fault_in_background_work_is_reported_and_survived(shop, monkeypatch):
     async with opened(shop) as screen:
-        monkeypatch.setattr(screen.bench.reader, "compile", lambda _: 1 / 0)
+        monkeypatch.setattr(screen.bench.reader, "compile", lambda *_: 1 / 0)
         await screen.press("j")
         assert "ZeroDivisionError" in screen.pane("beside") and "sum(points)" in screen.pane("code")
 

@@ -31,7 +31,7 @@ def test_a_failed_test_marks_its_model_and_folder_until_it_passes(shop):
     (test,) = board.catalog.tests_of(ORDERS)
     finish(board, test, Status.FAIL)
     finish(board, ORDERS, Status.SUCCESS)
-    assert board.state(ORDERS) is board.state("folder/model/marts") is State.FAILED
+    assert board.state(ORDERS) is board.state("folder/model/marts") is State.TEST_FAILED
     finish(board, test, Status.PASS)
     assert board.state(ORDERS) is State.DONE
 

@@ -58,7 +58,7 @@ async def test_from_a_failed_test_to_its_rows_to_the_fix_and_a_retry(shop, edito
     calls = editor('sed -i.old "s/ union all .*//" "$2"')
     async with opened(shop, NARROW) as screen:
         await screen.run("B")
-        assert screen.ran["revenue"] == "skipped" and "✗ orders" in screen.pane("project")
+        assert screen.ran["revenue"] == "skipped" and "≠ orders" in screen.pane("project")
         await screen.press("n")
         screen.matches_snapshot("failure_narrow")
         await screen.press("enter")

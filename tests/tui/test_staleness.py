@@ -67,7 +67,7 @@ async def test_the_warehouse_is_asked_by_a_key_and_its_answer_outlives_saves(sho
     shop.query("insert into raw.visits values (2)")
     async with opened(shop) as screen:
         assert marked(screen) == set()
-        await screen.press("S")
+        await screen.press("A")
         assert "`raw.visits` " in screen.footer and "traffic" in marked(screen)
         edit(shop, "models/marts/revenue.sql", "sum(", "max(")
         await screen.until(lambda: {"revenue", "traffic"} <= marked(screen))

@@ -18,7 +18,7 @@ from tui_transform.engine.workspace.jobs import Jobs
 
 # Those that history does not record by themselves run as processes of their own.
 _STEPS = {command.as_typed: command for command in Command if command not in (Command.SHOW, Command.LIST)}
-_PASSED_ON = ("project_dir", "profiles_dir", "profile", "target", "threads", "target_path", "log_path")
+PASSED_ON = ("project_dir", "profiles_dir", "profile", "target", "threads", "target_path", "log_path")
 _THE_JOBS_OWN = ("project_dir", "target")
 
 
@@ -39,7 +39,7 @@ def _checked_step(job: Job, number: int, options: ProjectOptions) -> Step:
 
 def _step(words: list[str], base: ProjectOptions) -> Step:
     command, arguments = _split(normalize(words, COMMANDS, ""))
-    given = ((name, getattr(base, name)) for name in _PASSED_ON)
+    given = ((name, getattr(base, name)) for name in PASSED_ON)
     arguments = [
         *(f"--{name.replace('_', '-')}={value}" for name, value in given if value is not None),
         *arguments,
@@ -50,16 +50,21 @@ def _step(words: list[str], base: ProjectOptions) -> Step:
         raise click.UsageError("A step cannot choose a target or a project. Give the job a `target`.")
     options = replace(options, vars=base.vars | options.vars)
     if not _STEPS[command].has(Trait.RECORDED):
-        arguments = [*command.split(), *_without_vars(arguments)]
+        arguments = [*command.split(), *without_vars(arguments)]
         return Step(options, RunRequest(command=_STEPS[command]), arguments=arguments)
+    return Step(options, request_of(context))
+
+
+def request_of(context: click.Context) -> RunRequest:
+    """What a command that is one run would ask of the engine."""
     requests: list[RunRequest] = []
     context.obj = lambda _, request: requests.append(request)  # `execute` hands it over, and runs nothing
     with context:
         context.command.invoke(context)
-    return Step(options, requests[0])
+    return requests[0]
 
 
-def _without_vars(arguments: list[str]) -> list[str]:
+def without_vars(arguments: list[str]) -> list[str]:
     """They may hold secrets, so they go through the environment."""
     pairs = pairwise(["", *arguments])
     return [word for previous, word in pairs if "--vars" not in (previous, word.partition("=")[0])]

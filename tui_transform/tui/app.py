@@ -11,7 +11,8 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.filter import LineFilter
 
-from tui_transform.engine.core.request import ProjectOptions
+from tui_transform.engine.core.reports.typed_commands import CommandLine
+from tui_transform.engine.core.request import Deferral, ProjectOptions
 from tui_transform.tui.actions import project, queries
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.frames import Frames
@@ -28,10 +29,12 @@ _USUAL_THEME = "tokyo-night"
 _TERMINAL_THEME = "ansi-dark"  # the terminal's own sixteen colours
 
 
-def open_screen(options: ProjectOptions, *, ascii_only: bool) -> None:
+def open_screen(
+    options: ProjectOptions, deferral: Deferral | None, command_line: CommandLine, *, ascii_only: bool
+) -> None:
     sys.setswitchinterval(0.001)  # while a thread parses, a key waits this long for each turn
     speaks_unicode = locale.getencoding().lower().startswith("utf")
-    app = WorkbenchApp(options, ascii_only=ascii_only or not speaks_unicode)
+    app = WorkbenchApp(options, deferral, command_line, ascii_only=ascii_only or not speaks_unicode)
     exit_on_hangup(sys.stdin.fileno())
     app.run()
     if app.return_code:
@@ -50,16 +53,25 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     TITLE = "tui-transform"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, options: ProjectOptions, *, ascii_only: bool = False) -> None:
+    def __init__(
+        self,
+        options: ProjectOptions,
+        deferral: Deferral | None = None,
+        command_line: CommandLine | None = None,
+        *,
+        ascii_only: bool = False,
+    ) -> None:
         super().__init__()
         self._options = options
+        self._deferral = deferral
+        self._command_line = command_line
         self._output_filters = [AsciiOnly()] if ascii_only else []
         few_colours = self.no_color or self.console.color_system == "standard"
         usual = _TERMINAL_THEME if few_colours else _USUAL_THEME
         self.theme = saved if (saved := saved_theme()) in self.available_themes and not few_colours else usual
 
     def compose(self) -> ComposeResult:
-        self.bench = Workbench(self._options, self)
+        self.bench = Workbench(self._options, self, self._deferral, self._command_line)
         self.frames = Frames(self.bench, self._palette())
         return self.frames.compose()
 
@@ -73,6 +85,9 @@ class WorkbenchApp(App[None], inherit_bindings=False):
 
     def on_unmount(self) -> None:
         queries.stop(self.bench)
+        self.bench.command_cancellation.cancel()
+        if self.bench.query_watcher:
+            self.bench.query_watcher.close()
         self.bench.close_watcher()
         self.bench.monitor.close()
 

@@ -73,8 +73,9 @@ class Frames:
         self._frames["project"].styles.width = layout.tree_width
         for name, frame in self._frames.items():
             frame.display = name in shown
-        for name in ("lineage", "results"):
-            self._frames[name].set_class(PANE_OF[layout.focus] == name, "grown")
+        self._top.styles.height = f"{layout.share('code')}fr"
+        self._frames["lineage"].styles.height = f"{layout.share('lineage')}fr"
+        self._frames["results"].styles.height = f"{layout.share('results')}fr"
 
     def _place_dialog(self, dialog: Dialog | None) -> None:
         frame = self._dialog

@@ -11,7 +11,9 @@ from tui_transform.tui.actions import (
     adding,
     application,
     browsing,
+    command_line,
     cursor,
+    deferring,
     editor,
     enter,
     export,
@@ -19,14 +21,16 @@ from tui_transform.tui.actions import (
     panes,
     project,
     queries,
+    query_box,
     renaming,
     retry,
+    rows,
     runs,
     selection,
     staleness,
 )
+from tui_transform.tui.dialogs.command_palette import CommandPalette, Entry
 from tui_transform.tui.dialogs.help import help_page
-from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.paint.view import FAR, Hint
 from tui_transform.tui.workbench import Workbench
@@ -85,17 +89,22 @@ def _invoke(bench: Workbench, key: Key) -> None:
 
 def _show_help(bench: Workbench) -> None:
     groups = {name: [(" ".join(key.shown), key.help) for key in keys] for name, keys in GROUPS.items()}
-    bench.dialog = help_page(groups)
+    bench.dialog = help_page(groups | {"In the palette": [(":", key.help) for key in PALETTE_ONLY]})
 
 
 def _open_palette(bench: Workbench) -> None:
-    keys = [*_jobs(bench), *PALETTE_ONLY, *(key for group in _PALETTE_ORDER for key in GROUPS[group])]
-    bench.dialog = Picker(
-        "Commands",
-        [key.help for key in keys],
-        choose=lambda index: _invoke(bench, keys[index]),
-        describe=lambda index: [(" ".join(keys[index].shown), "key")],
-    )
+    keys = [*(key for group in _PALETTE_ORDER for key in GROUPS[group]), *PALETTE_ONLY, *_jobs(bench)]
+    keys.sort(key=lambda key: bool(key.keys))  # those that only the palette has come first
+    entries = [
+        Entry(key.help, " ".join(key.shown), partial(_invoke, bench, key), "q" * (key.keys == "q"))
+        for key in keys
+    ]
+
+    def run(line: str) -> None:
+        _invoke(bench, Key("", partial(command_line.run_line, line=line), line, needs="saves"))
+
+    commands = bench.command_line.summaries if bench.command_line and bench.board.loaded else {}
+    bench.dialog = CommandPalette(entries, commands, run)
 
 
 def _jobs(bench: Workbench) -> list[Key]:
@@ -113,14 +122,14 @@ def _run(command: Command, full_refresh: bool = False) -> Action:
 GROUPS: dict[str, list[Key]] = {
     "Everywhere": [
         Key("?", _show_help, "Show the keys", "help", needs="nothing"),
-        Key(":", _open_palette, "Open the command palette", needs="nothing"),
+        Key(":", _open_palette, "Run an action or a command line", needs="nothing"),
         Key("f", finding.find, "Find a name, a column, text or usages"),
         Key("T", project.choose_target, "Switch the target"),
         Key("/", cursor.search, "Filter or search this pane", "search"),
         Key(
             "escape",
             application.back_out,
-            "Back out: filter, depth, zoom, pane, selection",
+            "Back out: filter, zoom, pane, selection",
             "back",
             "nothing",
         ),
@@ -137,6 +146,8 @@ GROUPS: dict[str, list[Key]] = {
         Key("]", partial(panes.step_tab, step=1), "Next tab", "tab"),
         Key("[", partial(panes.step_tab, step=-1), "Previous tab"),
         Key("z", panes.zoom, "Zoom this pane", "zoom"),
+        Key("}", partial(panes.resize, step=1), "Make this pane larger"),
+        Key("{", partial(panes.resize, step=-1), "Make this pane smaller"),
     ],
     "Move": [
         Key("j down", partial(cursor.move, rows=1), "Down", needs="nothing"),
@@ -147,14 +158,14 @@ GROUPS: dict[str, list[Key]] = {
         Key("pageup ctrl+u", partial(cursor.turn_page, step=-1), "Page up"),
         Key("g home", partial(cursor.move, rows=-FAR), "To the top"),
         Key("G end", partial(cursor.move, rows=FAR), "To the bottom"),
-        Key("enter", enter.open_current, "Open or follow what is under the cursor", "open", needs="nothing"),
+        Key("enter", enter.open_current, "Open or follow what the cursor is on", "open", needs="nothing"),
         Key("backspace", cursor.go_back, "Return from a jump"),
     ],
     "Select": [
         Key("+", selection.widen, "Widen the selection: m, +m, m+, +m+", "widen"),
         Key("s", selection.type_selector, "Type a selector", "select"),
         Key("space", selection.mark, "Mark or unmark", "mark"),
-        Key("m", selection.select_changed, "Select what changed from main, and its children", needs="saves"),
+        Key("m", selection.select_changed, "Select changes from main, and children", needs="saves"),
     ],
     "Execute": [
         Key("b", _run(Command.BUILD), "Build the selection", "build", needs="saves"),
@@ -182,7 +193,7 @@ GROUPS: dict[str, list[Key]] = {
         Key("d", queries.diff, "Diff the code's rows against those built", needs="saves"),
         Key("D", queries.diff_target, "Diff against another target", needs="saves"),
         Key("i", panes.show_info, "Show docs, columns and config, or a failure", "info"),
-        Key("S", runs.find_stale, "Ask the warehouse what is stale", needs="saves"),
+        Key("A", runs.find_stale, "Ask the warehouse what is stale", needs="saves"),
         Key("H", application.show_history, "Show the history of runs"),
     ],
     "Fix": [
@@ -197,7 +208,11 @@ GROUPS: dict[str, list[Key]] = {
         Key("<", partial(panes.change_depth, step=-1), "Draw one step less"),
     ],
     "Data": [
-        Key("o", queries.sort, "Sort by this column: up, down, off", "sort", needs="saves"),
+        Key("S", query_box.open_box, "Type a query, with refs and macros", "query", needs="saves"),
+        Key("W", rows.narrow, "Filter the rows in the warehouse", "where", needs="saves"),
+        Key("v", rows.count_values, "Count the values of this column", "values", needs="saves"),
+        Key("V", rows.profile, "Profile every column", "profile", needs="saves"),
+        Key("o", rows.sort, "Sort by this column: up, down, off", "sort", needs="saves"),
         Key("y", export.copy, "Copy the cell, the SQL or the name", "copy"),
         Key("Y", export.export_csv, "Export the rows as CSV", "export"),
     ],
@@ -206,6 +221,7 @@ PALETTE_ONLY = [
     Key("", _run(Command.SEED), "Load the selected seeds", needs="saves"),
     Key("", _run(Command.SNAPSHOT), "Run the selected snapshots", needs="saves"),
     Key("", runs.check_freshness, "Check the freshness of the sources", needs="saves"),
+    Key("", deferring.choose_deferral, "Defer to another target or a saved state"),
     Key("", browsing.browse, "Browse the warehouse"),
     Key("", partial(finding.find, tab="Columns"), "Find a column"),
     Key("", partial(finding.find, tab="Text"), "Find text in the project's files"),

@@ -7,12 +7,14 @@ from functools import partial
 
 from tui_transform.engine.core.errors import Location, NeedsWarehouse, Problem, TransformError
 from tui_transform.engine.core.nodes import Templated
-from tui_transform.engine.core.reports.queries import CompiledSql
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.facts import Facts
+from tui_transform.tui.model.inquiry import Inquiry
 from tui_transform.tui.model.layout import Layout, Tab
 from tui_transform.tui.model.lineage import Picture, box_id, column_of, node_of, picture, picture_around
 from tui_transform.tui.model.selection import Selected
+from tui_transform.tui.panes.compiled import Branches, Content
+from tui_transform.tui.panes.page import Page
 from tui_transform.tui.panes.panes import Panes
 from tui_transform.tui.services.background import Background
 from tui_transform.tui.services.project_reader import ProjectReader, text_to_show
@@ -51,6 +53,10 @@ class PaneSync:
             self._on_change("info", here, lambda: self._facts(reader))
         if "lineage" in visible:
             self._on_change("lineage", self._lineage_inputs(), lambda: self._lineage(reader))
+        if "data" in visible and not isinstance(data := self.panes.data, Page):
+            builds = None if board.outcomes.live else len(board.built)  # once a run, not once a node
+            inputs = (data.inquiry, board.catalog, board.deferral, builds)
+            self._on_change("outdated", inputs, lambda: self._outdated(data.inquiry))
         self.panes.source.explained_elsewhere = self._explained(visible)
 
     def _patience(self) -> float:
@@ -119,20 +125,41 @@ class PaneSync:
             pane.show("There is nothing to compile here.")
             return
 
-        def compiled(sql: CompiledSql | None) -> None:
-            pane.show(sql or "", node.language)
+        def compile_one(has_table: bool | None) -> Content:
+            try:
+                return reader.compile(node.unique_id, has_table) or ""
+            except TransformError as error:
+                return _NEEDS_WAREHOUSE if isinstance(error, NeedsWarehouse) else error.problem()
+
+        def work() -> Branches:
+            if node.config.get("materialized") == "incremental":
+                return compile_one(False), compile_one(True)
+            return (only := compile_one(None)), only
+
+        def compiled(branches: Branches) -> None:
+            if branches[0] == branches[1]:
+                pane.show(branches[0], node.language)
+            else:
+                pane.show_branches(branches, node.language)
 
         def failed(error: TransformError) -> None:
-            pane.show(_NEEDS_WAREHOUSE if isinstance(error, NeedsWarehouse) else error.problem())
+            pane.show(error.problem())
 
         def still_waiting() -> None:
             if pane.content is stale and self.background.is_busy("compiled"):
                 pane.show("Compiling…")
 
-        work = partial(reader.compile, node.unique_id)
         self.background.start("compiled", work, compiled, failed, self._patience())
         if self.background.is_busy("compiled"):
             self.background.later(_STALE_SECONDS, still_waiting)
+
+    def _outdated(self, inquiry: Inquiry) -> None:
+        def found(reason: str) -> None:
+            inquiry.outdated = reason
+
+        board = self.board
+        work = partial(inquiry.why_outdated, board.catalog, board.deferral, board.built)
+        self.background.start("outdated", work, found)
 
     def _facts(self, reader: ProjectReader) -> None:
         def found(facts: Facts) -> None:
@@ -146,6 +173,8 @@ class PaneSync:
         board = self.board
         pane = self.panes.lineage
         if not (pane.shows_current and (pane.traced or self.layout.focus == "lineage")):
+            if board.current != self._anchor and self.layout.focus != "lineage" and not pane.shows_current:
+                pane.depth = None  # it was chosen for another node
             self._anchor = pane.at = board.current
             pane.traced = None
         return board.catalog, pane.traced or (self._anchor, pane.depth, self.layout.pane_width)

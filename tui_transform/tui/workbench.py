@@ -13,7 +13,8 @@ from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.files.watcher import FileWatcher
 from tui_transform.engine.core.nodes import AnyNode
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.reports.typed_commands import CommandLine
+from tui_transform.engine.core.request import Deferral, ProjectOptions, RunRequest
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
@@ -53,13 +54,22 @@ class Position(NamedTuple):
 
 
 class Workbench:
-    def __init__(self, options: ProjectOptions, terminal: Terminal) -> None:
-        self.board = Board()
+    def __init__(
+        self,
+        options: ProjectOptions,
+        terminal: Terminal,
+        deferral: Deferral | None,
+        command_line: CommandLine | None,
+    ) -> None:
+        self.board = Board(deferral=deferral)
+        self.command_line = command_line
         self.layout = Layout()
         self.panes = Panes(self.board)
         self.dialog: Dialog | None = None
         self.jumps: list[Position] = []  # where each jump started
-        self.last_command: tuple[RunRequest, str] | None = None  # with the words that ask about it
+        # With the words that ask about it, and the options of one that was typed.
+        self.last_command: tuple[RunRequest, str, ProjectOptions | None] | None = None
+        self.failed_query = ""  # what was typed, while the data pane shows its error
         self.unread: set[Path] | None = None  # the saves since the last reading; None for everything
         self.waiting_for: str | None = None  # the background work that keys are held for
         self.typed_ahead: deque[Change] = deque()
@@ -71,6 +81,8 @@ class Workbench:
         self.monitor = RunMonitor(self.board, self.background)
         self.sync = PaneSync(self.board, self.layout, self.panes, self.background)
         self.query_cancellation = Cancellation()
+        self.command_cancellation = Cancellation()
+        self.query_watcher: FileWatcher | None = None
 
     def close_watcher(self) -> None:
         if self.watcher:

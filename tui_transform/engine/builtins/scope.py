@@ -44,6 +44,7 @@ class NodeScope(Scope):
         self.window: tuple[datetime | None, datetime | None] | None = None  # the current microbatch
         self.is_overdue = False  # true for a batch that the run builds without having been asked to
         self.starts_afresh = False  # true once an incremental model has set out to make its table
+        self.has_table: bool | None = None  # what `is_incremental` is to take for granted, unasked
         self.after_pre_hooks: Callable[[], None] | None = None  # a check that needs the session they leave
         self.mark: Mark | None = None  # for the relation that is being built; None leaves it as it is
         # What the template called, which parsing turns into edges and config.

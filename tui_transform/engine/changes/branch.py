@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tui_transform.engine.changes.baseline import Baseline, ParsedBaseline
+from tui_transform.engine.changes.baseline import ParsedBaseline
 from tui_transform.engine.changes.comparison import Comparison
 from tui_transform.engine.changes.git import files_at_base, git_changes
 from tui_transform.engine.core.errors import TransformError
@@ -20,10 +20,10 @@ class Branch:
 
     def __init__(self, parse: Callable[[Unsaved], tuple[Manifest, Project]]) -> None:
         self._parse = parse
-        self._remembered: tuple[object, Baseline] | None = None
+        self._remembered: tuple[object, ParsedBaseline] | None = None
 
     def changes(self, manifest: Manifest, project: Project) -> BranchChanges | None:
-        """None outside git. A node whose file was broken at the base counts as changed."""
+        """None outside git. A node that was broken at the base, or has lost a parent, counts as changed."""
         if (git := git_changes(project.root)) is None:
             return None
         if git.marks.get(PROJECT_FILE) == "A":
@@ -34,5 +34,9 @@ class Branch:
                 self._remembered = key, ParsedBaseline(*self._parse(files_at_base(project.root, git)))
             except TransformError as error:
                 return BranchChanges(git.main, frozenset(manifest.nodes), error.message)
-        changed = Comparison(self._remembered[1], manifest, project).nodes(ANY_CHANGE)
+        base = self._remembered[1]
+        changed = Comparison(base, manifest, project).nodes(ANY_CHANGE)
+        if gone := base.nodes.keys() - manifest.nodes.keys():
+            kept = base.nodes.keys() - gone
+            changed |= {unique_id for unique_id in kept if not gone.isdisjoint(base.nodes[unique_id].parents)}
         return BranchChanges(git.main, frozenset(changed))

@@ -145,7 +145,9 @@ class Recording:
         if step.arguments:
             from tui_transform.engine.history.step_process import run_as_process
 
-            return run_as_process(step, open_project.environ, emit, self._cancellation)
+            return run_as_process(
+                step.arguments, step.options, open_project.environ, emit, self._cancellation
+            )
         with using_warehouse():
             return open_project.run(step.request, emit, self._cancellation, durations, project=self._project)
 

@@ -1,4 +1,4 @@
-"""Running a job's step that is not a run of the engine, such as `deps`, as a process of its own."""
+"""Running a command that is not a run of the engine, such as a job's `deps`, as a process of its own."""
 
 import os
 import subprocess
@@ -9,8 +9,7 @@ from collections.abc import Mapping
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, Problem
 from tui_transform.engine.core.events import Emit, Message, RunFinished
-from tui_transform.engine.core.reports.run_records import Step
-from tui_transform.engine.core.request import VARS_VARIABLE
+from tui_transform.engine.core.request import VARS_VARIABLE, ProjectOptions
 from tui_transform.engine.history.stored_flags import flow_yaml
 
 # -P keeps the project's own Python files from shadowing modules.
@@ -18,11 +17,14 @@ PROGRAM = (sys.executable, "-P", "-m", "tui_transform")
 
 
 def run_as_process(
-    step: Step, variables: Mapping[str, str] | None, emit: Emit, cancellation: Cancellation
+    arguments: list[str],
+    options: ProjectOptions,
+    variables: Mapping[str, str] | None,
+    emit: Emit,
+    cancellation: Cancellation,
 ) -> RunFinished:
     began = time.monotonic()
-    arguments = step.arguments
-    passed = {VARS_VARIABLE: flow_yaml(step.options.vars)} if step.options.vars else {}
+    passed = {VARS_VARIABLE: flow_yaml(options.vars)} if options.vars else {}
     with subprocess.Popen(
         [*PROGRAM, *arguments],
         stdin=subprocess.DEVNULL,

@@ -9,9 +9,17 @@ from tui_transform.engine.builtins.materializations.tests.stored_failures import
 from tui_transform.engine.builtins.materializations.version_pointer import latest_version_pointer
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.events import Emit
 from tui_transform.engine.core.nodes import Buildable, DataTest, Model, Node, Seed, Snapshot, Source
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.orphans import Orphan
+from tui_transform.engine.run.open_project import OpenProject
+
+
+def orphans_of(open_project: OpenProject, cancellation: Cancellation, emit: Emit) -> list[Orphan]:
+    with open_project.session(None, cancellation, emit) as runtime:
+        return find_orphans(runtime)
 
 
 def find_orphans(runtime: Runtime) -> list[Orphan]:

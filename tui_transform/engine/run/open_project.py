@@ -145,10 +145,12 @@ class OpenProject:
     def select(self, request: RunRequest, warn: Warn | None = None) -> list[str]:
         return select_nodes(self.graph, request, self.project, warn)
 
-    def compile(self, unique_id: str) -> Compiled:
+    def compile(self, unique_id: str, has_table: bool | None = None) -> Compiled:
         """Sends nothing to the warehouse: a node that needs it raises NeedsWarehouse."""
         runtime = self._runtime(_COMPILING_OFFLINE, ignore, Cancellation())
-        return compile_node(NodeScope(runtime, runtime.manifest.nodes[unique_id]))
+        scope = NodeScope(runtime, runtime.manifest.nodes[unique_id])
+        scope.has_table = has_table
+        return compile_node(scope)
 
     def stale(
         self,

@@ -1,6 +1,6 @@
 """The way to the project's background worker, and to the runs that any process records.
 
-Only `query` and the `start_` methods start the worker. They block, so call them from a thread, and
+Only `query`, `look` and the `start_` methods start the worker. They block, so call them from a thread, and
 raise `TransformError`. `watch` reads local files. All methods are safe on any thread.
 """
 
@@ -22,7 +22,7 @@ from tui_transform.engine.history.follow import Watch
 from tui_transform.engine.history.retry import RetryPlan
 from tui_transform.engine.history.store import History
 from tui_transform.engine.worker.launch import connect, log_path
-from tui_transform.engine.worker.protocol import Ask, Reply, Request, StartJob, StartRetry, StartRun
+from tui_transform.engine.worker.protocol import Ask, Look, Reply, Request, StartJob, StartRetry, StartRun
 
 if TYPE_CHECKING:
     from tui_transform.engine.core.reports.queries import Answer, Query
@@ -77,6 +77,12 @@ class WorkerClient:
         `emit` gets the query's `Message` events on the calling thread, such as a notice to log in.
         """
         return cast("Answer", self._call(Ask(options=self._rooted(options), query=query), cancellation, emit))
+
+    def look(
+        self, options: ProjectOptions, work: Callable[..., Any], cancellation: Cancellation, emit: Emit
+    ) -> Any:
+        """As `Look` describes. `emit` gets every event."""
+        return self._call(Look(options=self._rooted(options), work=work), cancellation, emit)
 
     def close(self) -> None:
         """Stop watching and let the worker go. Runs carry on."""

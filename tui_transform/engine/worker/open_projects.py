@@ -16,6 +16,7 @@ from tui_transform.engine.worker.user_modules import forget_user_modules
 IDLE_SECONDS = 0.5
 MAX_KEPT = 3
 _TURN_SECONDS = 0.1
+_BRIEF_SECONDS = 2  # in which a query from another folder is likely to end
 
 
 class _Key(NamedTuple):
@@ -40,6 +41,9 @@ class OpenProjects:
         That is for drivers and Python models: templates and profiles always see the client's variables.
         """
         with self._changed:
+            self._changed.wait_for(
+                lambda: not self._requests or environment.folder == self._folder, _BRIEF_SECONDS
+            )
             if not self._requests:
                 self._adopt(environment)
             elif environment.folder != self._folder:
@@ -51,6 +55,7 @@ class OpenProjects:
         finally:
             with self._changed:
                 self._requests -= 1
+                self._changed.notify_all()
 
     def get(self, options: ProjectOptions, environment: Environment) -> OpenProject:
         key = _Key(repr(options), environment.variables)

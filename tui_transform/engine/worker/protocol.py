@@ -6,6 +6,7 @@ decimals as they are: both ends are the same version, run by the same user.
 """
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, field
@@ -44,6 +45,12 @@ class StartRetry(Request):
 
 class Ask(Request):
     query: "Query"
+
+
+class Look(Request):
+    """Work that only reads, for a client that the worker would lock out of the warehouse."""
+
+    work: Callable[..., Any]  # it is given a loaded `OpenProject`, and by name `cancellation` and `emit`
 
 
 class Reply(Struct):

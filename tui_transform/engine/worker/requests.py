@@ -3,7 +3,9 @@
 import os
 import socket
 import threading
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -12,11 +14,13 @@ from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformErro
 from tui_transform.engine.core.events import Event, Message, ignore
 from tui_transform.engine.core.reports.run_records import JobPlanner, Step
 from tui_transform.engine.history.recording import Recording
+from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.worker.open_projects import OpenProjects
 from tui_transform.engine.worker.protocol import (
     GREETING,
     Ask,
     Environment,
+    Look,
     Reply,
     Request,
     StartJob,
@@ -53,7 +57,9 @@ class RequestHandler:
                 self._under_way.enter_context(self._open_projects.entered(request.environment))
                 match request:
                     case Ask():
-                        self._answer(request)
+                        self._reply(partial(self._answer, request))
+                    case Look():
+                        self._reply(partial(self._look, request))
                     case StartRun():
                         self._run([Step(request.options, request.request)], request.environment)
                     case StartJob():
@@ -70,22 +76,40 @@ class RequestHandler:
         except TransformError as error:
             self._send(Reply(problem=error.problem()))
 
-    def _answer(self, ask: Ask) -> None:
+    def _reply(self, find: Callable[[], object]) -> None:
         listener = threading.Thread(target=self._cancel_on_request, name="cancel query")
         listener.start()
         try:
-            open_project = self._open_projects.get(ask.options, ask.environment)
-            with open_project.secrets.masking_errors():
-                open_project.load()
-                # A database in this process is confined as a whole.
-                alone = bool(open_project.adapter.bounds) and open_project.locks_out_others
-                with self._open_projects.using_warehouse(alone, self._cancellation):
-                    found = answer(open_project, ask.query, self._cancellation, self._send_message)
+            found = find()
             self._under_way.close()
             self._send(Reply(found))
         finally:
             self._stop_receiving()
             listener.join()
+
+    def _answer(self, ask: Ask) -> object:
+        open_project = self._open_projects.get(ask.options, ask.environment)
+        with self._loaded(open_project):
+            return answer(open_project, ask.query, self._cancellation, self._send_message)
+
+    def _look(self, look: Look) -> object:
+        """In a project of its own, since a command writes into the nodes that a run is using."""
+        open_project = OpenProject(look.options, look.environment.variables)
+        with self._loaded(open_project):
+            try:
+                found = look.work(open_project, cancellation=self._cancellation, emit=self._send)
+                return open_project.secrets.mask_struct(found)
+            finally:
+                open_project.release()
+
+    @contextmanager
+    def _loaded(self, open_project: OpenProject) -> Iterator[None]:
+        with open_project.secrets.masking_errors():
+            open_project.load()
+            # A database in this process is confined as a whole.
+            alone = bool(open_project.adapter.bounds) and open_project.locks_out_others
+            with self._open_projects.using_warehouse(alone, self._cancellation):
+                yield
 
     def _cancel_on_request(self) -> None:
         self._receive()

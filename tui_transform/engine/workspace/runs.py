@@ -7,6 +7,7 @@ from typing import Self
 
 from tui_transform.engine.core.events import Event, NodeResult
 from tui_transform.engine.core.reports.run_records import RunRecord
+from tui_transform.engine.history.state_paths import make_private
 from tui_transform.engine.history.store import History
 from tui_transform.engine.project.project import find_project_root
 
@@ -25,6 +26,12 @@ class Runs:
     def of_project(cls, project_dir: str | None) -> Self:
         """By default, the nearest one at or above the working folder."""
         return cls(find_project_root(project_dir))
+
+    @property
+    def private_folder(self) -> Path:
+        """Outside the project, for what else a front end keeps of it. Only this user can enter."""
+        make_private(self._history.folder)
+        return self._history.folder
 
     def all(self, target: str | None = None) -> Iterator[RunRecord]:
         """Newest first, each read when it is reached."""

@@ -4,12 +4,12 @@ Each method imports what only it needs, so that a command starts without the cod
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.commands import Trait
+from tui_transform.engine.core.commands import Command, Trait
 from tui_transform.engine.core.edits import FileEdit, diff_lines
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, RunFinished
@@ -77,6 +77,12 @@ class Workspace(Masked):
             from tui_transform.engine.history.recording import run_recorded
 
             finished = run_recorded(self._open, request, emit, cancellation)
+        elif request.command in (Command.SHOW, Command.COMPILE):
+            from tui_transform.engine.workspace.lock_holder import look_by_command
+
+            finished = look_by_command(
+                self._open, partial(OpenProject.run, request=request), cancellation, emit
+            )
         else:
             finished = self._open.run(request, emit, cancellation)
         self._mask.forget_nodes()
@@ -85,23 +91,24 @@ class Workspace(Masked):
     def dry_run(self, request: RunRequest, emit: Emit, cancellation: Cancellation) -> RunFinished:
         """Writes nothing. Each node's statements are emitted as one "print" message, before its result."""
         from tui_transform.engine.review.dry_run.invocation import dry_run
+        from tui_transform.engine.workspace.lock_holder import look_by_command
 
-        finished = dry_run(self._open, request, emit, cancellation)
+        finished = look_by_command(self._open, partial(dry_run, request=request), cancellation, emit)
         self._mask.forget_nodes()
         return finished
 
     def query(self, query: "Query", cancellation: Cancellation, emit: Emit) -> "Answer":
         """A preview, failing rows, a diff, or SQL that compiles only with the warehouse. It only reads."""
-        from tui_transform.engine.worker.query_dispatch import answer
+        from tui_transform.engine.workspace.lock_holder import ask
 
-        return answer(self._open, query, cancellation, emit)
+        return ask(self._open, query, cancellation, emit)
 
     def orphans(self, cancellation: Cancellation, emit: Emit) -> list["Orphan"]:
         """The relations in the project's schemas that nothing in it owns."""
-        from tui_transform.engine.review.orphans import find_orphans
+        from tui_transform.engine.review.orphans import orphans_of
+        from tui_transform.engine.workspace.lock_holder import look
 
-        with self._open.session(None, cancellation, emit) as runtime:
-            return find_orphans(runtime)
+        return look(self._open, orphans_of, cancellation, emit)
 
     def stale(
         self,
@@ -112,17 +119,21 @@ class Workspace(Masked):
         emit: Emit,
     ) -> dict[str, "Stale"]:
         """Why `request` may build these nodes and their ancestors under --reuse, parents first."""
-        return self._open.stale(warehouse, among, request, cancellation, emit)
+        from tui_transform.engine.workspace.lock_holder import look
+
+        survey = partial(OpenProject.stale, warehouse=warehouse, among=among, request=request)
+        return look(self._open, survey, cancellation, emit)
 
     def stale_code(self, known: Mapping[str, str], cancellation: Cancellation) -> dict[str, "Stale"]:
         """The same for every node, with `known` reasons in the warehouse's place. Any thread may ask."""
         return self._open.stale(False, cancellation=cancellation, known=known)
 
-    def compile(self, unique_id: str) -> "CompiledSql":
-        """Sends nothing to the warehouse: a node that needs it raises NeedsWarehouse."""
+    def compile(self, unique_id: str, has_table: bool | None = None) -> "CompiledSql":
+        """Sends nothing to the warehouse: a node that needs it raises NeedsWarehouse. An incremental model
+        does, unless `has_table` says whether to take it as built."""
         from tui_transform.engine.core.reports.queries import CompiledSql
 
-        compiled = self._open.compile(unique_id)
+        compiled = self._open.compile(unique_id, has_table)
         return CompiledSql(compiled.sql, compiled.source_lines())
 
     def render(self, unique_id: str | None, source: str) -> list[str | tuple[int, int]]:

@@ -7,6 +7,7 @@ from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.dialogs.question import Question, Reply
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.selection import Selection
+from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.services.preferences import save_theme
 from tui_transform.tui.workbench import Workbench
 
@@ -21,6 +22,9 @@ def back_out(bench: Workbench) -> None:
         cursor.go_back(bench)
     elif layout.focus == "lineage" and lineage.depth:
         lineage.depth = None
+    elif layout.focus == "data" and isinstance(data := bench.panes.data, TablePane) and data.previous:
+        queries.stop(bench)
+        bench.panes.data = data.previous
     elif layout.zoomed:
         layout.zoomed = False
     elif layout.focus == "data":

@@ -8,6 +8,7 @@ from tui_transform.engine.core.reports.queries import Answer
 from tui_transform.engine.core.reports.scaffolds import AddSource, Listed, Listing, ListWarehouse
 from tui_transform.tui.actions import queries
 from tui_transform.tui.actions.cursor import jump
+from tui_transform.tui.actions.query_box import run_query
 from tui_transform.tui.actions.writing import scaffold
 from tui_transform.tui.dialogs.picker import Picker, menu
 from tui_transform.tui.dialogs.prompt import Prompt
@@ -58,6 +59,9 @@ def _offer(bench: Workbench, schema: Listed, table: Listed | None, back: Callabl
     else:
         choices["Add a source and a staging model"] = partial(add, staging=True)
         choices["Add only a source"] = partial(add, staging=False)
+    if table:
+        sql = "select * from " + table.sql.replace("{", "{{ '{' }}")
+        choices["Preview the rows"] = partial(run_query, bench, sql, f"{schema.name}.{table.name}")
     bench.dialog = picker = menu(f"{schema.name}.{table.name if table else '*'}", choices)
     picker.back = back
 

@@ -24,11 +24,7 @@ def node_here(bench: Workbench) -> Tabular | None:
     """In the data, the node whose rows are shown. A test stands for its model."""
     catalog = bench.board.catalog
     table = bench.panes.data
-    shown = (
-        getattr(table.query, "unique_id", None)
-        if bench.layout.focus == "data" and isinstance(table, TablePane)
-        else None
-    )
+    shown = table.unique_id if bench.layout.focus == "data" and isinstance(table, TablePane) else None
     id = shown or bench.settle_cursor()
     node = catalog.nodes.get(catalog.tested(id) or id)
     return node if isinstance(node, Tabular) else None
@@ -48,7 +44,7 @@ def column_here(bench: Workbench) -> ColumnId | None:
         case "info" if isinstance(target := panes.info.target, ColumnFacts):
             name = target.name
         case "data" if isinstance(panes.data, TablePane):
-            name = panes.data.answer.columns[panes.data.column].name
+            name = panes.data.column_name if panes.data.unique_id else None
         case "lineage" if panes.lineage.traced:
             name = column_of(panes.lineage.at)
     node = node_here(bench)

@@ -6,9 +6,10 @@ from tui_transform.tui.actions.cursor import jump
 from tui_transform.tui.actions.panes import show_info
 from tui_transform.tui.actions.project import try_opening
 from tui_transform.tui.actions.queries import show_failing_rows
-from tui_transform.tui.dialogs.pager import Pager
+from tui_transform.tui.actions.rows import open_row
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.outline import is_folder
+from tui_transform.tui.panes.diff import DiffPane
 from tui_transform.tui.panes.run import has_failing_rows
 from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.workbench import Workbench
@@ -31,7 +32,9 @@ def open_current(bench: Workbench) -> None:
         case "run":
             _open_result(bench)
         case "data" if isinstance(table := bench.panes.data, TablePane) and table.shown:
-            bench.dialog = Pager(f"Row {table.cursor + 1}", table.whole_row)
+            open_row(bench, table)
+        case "data" if isinstance(diff := bench.panes.data, DiffPane) and diff.target:
+            jump(bench, diff.target, focus="source")
         case _:
             raise Unavailable("There is nothing to open here.")
 

@@ -16,6 +16,13 @@ def zoom(bench: Workbench) -> None:
     bench.layout.zoomed = not bench.layout.zoomed
 
 
+def resize(bench: Workbench, step: int) -> None:
+    if bench.layout.alone:
+        raise Unavailable("This pane has the whole screen.")
+    if not bench.layout.grow(step):
+        raise Unavailable("This is its largest. z zooms it." if step > 0 else "This is its smallest.")
+
+
 def step_pane(bench: Workbench, step: int) -> None:
     stops = bench.layout.tabs_in_front(list(TABS))
     bench.layout.go_to(stops[(stops.index(bench.layout.focus) + step) % len(stops)])

@@ -156,6 +156,8 @@ def _switch_target(bench: Workbench, name: str) -> None:
     def opened(catalog: Catalog) -> None:
         bench.reader = reader
         bench.panes.data = no_data()
+        if (deferral := bench.board.deferral) and deferral.target == name:
+            bench.board.deferral = None
         queries.stop(bench)
         bench.background.drop("load")
         _loaded(bench, catalog)

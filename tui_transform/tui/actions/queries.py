@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.errors import Problem, TransformError
 from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.nodes import Buildable, DataTest, Model, Source, Templated
 from tui_transform.engine.core.reports.queries import (
+    TYPED_QUERY_PATH,
+    AdHoc,
     Answer,
     CompiledSql,
     CompileNode,
@@ -20,26 +23,39 @@ from tui_transform.engine.core.reports.queries import (
     PreviewNode,
     Query,
     Rows,
-    Sort,
 )
 from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.errors import Unavailable
+from tui_transform.tui.model.inquiry import Inquiry, RowsWanted
 from tui_transform.tui.paint.view import Hint
-from tui_transform.tui.panes.page import Page, diff_page, empty_state, problem_lines
-from tui_transform.tui.panes.table import RowsWanted, TablePane
+from tui_transform.tui.panes.diff import DiffPane
+from tui_transform.tui.panes.page import Page, empty_state, problem_lines
+from tui_transform.tui.panes.table import MOST_ROWS, TablePane
 from tui_transform.tui.workbench import Workbench
 
+Prepared = TypeVar("Prepared")
+
 _NOT_BUILT = "Is that not built yet? + then b builds this with its parents, and B builds everything."
+FIRST_ROWS = 500
+_GROWTH = 5
 
 
 def preview(bench: Workbench) -> None:
+    """On an answer that is out of date, it asks that question again, with its filters."""
+    data = bench.panes.data
+    if bench.layout.focus == "data" and not isinstance(data, Page) and data.inquiry.outdated:
+        show_answer(bench, data.inquiry.query, data.inquiry.title)
+    else:
+        show_answer(bench, *rows_of_node(bench))
+
+
+def rows_of_node(bench: Workbench) -> tuple[RowsWanted, str]:
+    """The query for the node under the cursor, and its title."""
     node = bench.node()
     if not isinstance(node, Buildable | Source) or node.resource_type in ("operation", "function"):
         raise Unavailable(f"{node.label} has no rows to preview.")
-    if isinstance(node, DataTest):
-        show_failing_rows(bench, node.unique_id)
-    else:
-        _ask_for_data(bench, PreviewNode(node.unique_id), node.label)
+    kind = FailingRows if isinstance(node, DataTest) else PreviewNode
+    return kind(node.unique_id), bench.board.catalog.label(node.unique_id)
 
 
 def preview_cte(bench: Workbench) -> None:
@@ -49,17 +65,17 @@ def preview_cte(bench: Workbench) -> None:
     cte = bench.board.catalog.loaded.cte_at(source.text, source.cursor + 1)
     if cte is None or not own_file or not isinstance(node, Templated):
         raise Unavailable("Put the cursor inside a CTE first: 2 goes to the code.")
-    _ask_for_data(bench, PreviewCte(node.unique_id, cte=cte), f"{cte} in {node.label}")
+    show_answer(bench, PreviewCte(node.unique_id, cte=cte), f"{cte} in {node.label}")
 
 
 def show_failing_rows(bench: Workbench, unique_id: str) -> None:
-    _ask_for_data(bench, FailingRows(unique_id), bench.board.catalog.label(unique_id))
+    show_answer(bench, FailingRows(unique_id), bench.board.catalog.label(unique_id))
 
 
 def diff(bench: Workbench, against: str | None = None) -> None:
     node = _model(bench)
     title = f"diff of {node.label}" + (f" against {against}" if against else "")
-    _ask_for_data(bench, DiffNode(node.unique_id, against=against), title)
+    show_answer(bench, DiffNode(node.unique_id, against=against), title)
 
 
 def diff_target(bench: Workbench) -> None:
@@ -91,72 +107,166 @@ def compile_node(bench: Workbench) -> None:
     pane.show("Compiling with the warehouse… x cancels.")
 
 
-def sort(bench: Workbench) -> None:
-    """The warehouse sorts, so that the first rows of a capped preview are the true first rows."""
-    table = bench.table()
-    up = Sort(table.column)
-    down = Sort(table.column, descending=True)
-    table.wanted_sort = {up: down, down: None}.get(table.wanted_sort, up) if table.wanted_sort else up
-    query = replace(table.query, sort=table.wanted_sort)
+def show_answer(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> None:
+    """In place of whatever the data pane has."""
+    inquiry = _inquiry(bench, query, title)
 
-    def show(answer: Answer) -> None:
-        _show(bench, query, table.title, answer)
-        bench.table().take_place_of(table)
-
-    bench.layout.go_to("data")
-    ask(bench, query, show, bench.show_error)
-    bench.board.say("Sorting… x cancels.", "muted")
-
-
-def _ask_for_data(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> None:
     def failed(error: TransformError) -> None:
         problem = error.problem()
         hints: list[Hint] = ["edit"]
-        if bench.board.names_unbuilt(problem, query.unique_id):
+        if isinstance(query, AdHoc):
+            problem = _in_typed_query(problem, query.sql)
+            hints = ["query", "back"]
+            bench.failed_query = query.sql
+        elif bench.board.names_unbuilt(problem, query.unique_id):
             problem = replace(problem, hint=problem.hint or _NOT_BUILT)
             hints = ["widen", "build", "edit"]
+        elif getattr(query, "where", ""):
+            problem = replace(problem, location=None, hint=problem.hint or "W then ↑ recalls the condition.")
+            hints = ["where", "preview"]
         bench.panes.data = Page(partial(problem_lines, problem), hints, title)
-        if error.location and bench.board.current == query.unique_id:
-            bench.board.place = error.location
+        if problem.location and bench.board.current == inquiry.unique_id:
+            bench.board.place = problem.location
 
-    ask(bench, query, partial(_show, bench, query, title), failed)
+    def show_diff(answer: Answer) -> None:
+        assert isinstance(answer, Diff)
+        bench.panes.data = DiffPane(inquiry, answer)
+
+    bench.failed_query = ""
+    if isinstance(query, DiffNode):
+        ask(bench, query, show_diff, failed)
+    else:
+        _fetch(bench, inquiry, query, lambda _: None, failed)
     bench.panes.data = Page(partial(empty_state, "Asking the warehouse… x cancels."), ["cancel"], title)
     bench.layout.go_to("data")
 
 
-def _show(bench: Workbench, query: RowsWanted | DiffNode, title: str, answer: Answer) -> None:
-    if isinstance(answer, Diff):
-        bench.panes.data = diff_page(answer, title)
-    elif isinstance(answer, Rows) and not isinstance(query, DiffNode):
-        bench.panes.data = TablePane(query, answer, title)
+def _in_typed_query(problem: Problem, sql: str) -> Problem:
+    """It is in no file, so its line is shown in the place of a path."""
+    place = problem.location
+    if place and place.path != TYPED_QUERY_PATH:
+        return problem
+    lines = sql.split("\n")
+    line = place.line if place else None
+    if line is None or line > len(lines):
+        return replace(problem, location=None)
+    return replace(problem, location=None, excerpt=f"> {line} | {lines[line - 1]}")
+
+
+def ask_for_table(
+    bench: Workbench,
+    query: RowsWanted,
+    table: TablePane,
+    in_place: bool = False,
+    failed: Callable[[TransformError], None] | None = None,
+) -> None:
+    """Rows that follow from `table`, which stays until they come. Unless `in_place`, Esc returns to it."""
+
+    def arrange(new: TablePane) -> None:
+        new.previous = table.previous if in_place else table
+        if new.answer.columns == table.answer.columns:
+            new.take_place_of(table)
+        if in_place and new.answer.total is None and not table.inquiry.outdated:
+            total = table.answer.total or 0
+            new.answer.total = total if total > len(new.answer.rows) else None
+
+    _fetch(bench, _inquiry(bench, query, table.inquiry.title), query, arrange, failed or bench.show_error)
+
+
+def _inquiry(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> Inquiry:
+    board = bench.board
+    return Inquiry(query, title, board.catalog, board.deferral, len(board.built))
+
+
+def _fetch(
+    bench: Workbench,
+    inquiry: Inquiry,
+    query: RowsWanted,
+    arrange: Callable[[TablePane], None],
+    failed: Callable[[TransformError], None],
+) -> None:
+    def tabulate(answer: Answer) -> TablePane:
+        assert isinstance(answer, Rows)
+        return TablePane(inquiry, query, answer)
+
+    def show(table: TablePane) -> None:
+        arrange(table)
+        table.near_end = partial(_fetch_more, bench, table)
+        bench.panes.data = table
+        if table.answer.total is None:
+            _count(bench, table)
+
+    _ask(bench, query, tabulate, show, failed)
+
+
+def _count(bench: Workbench, table: TablePane) -> None:
+    """After the rows are shown, since it may take far longer. If it fails, they stay "the first"."""
+
+    def counted(answer: Answer) -> None:
+        assert isinstance(answer, Rows)
+        table.answer.total = answer.total
+
+    query = replace(table.query, limit=0, count=True, defer=table.inquiry.deferral)
+    count = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation)
+    bench.background.start("count", count, counted, lambda _: None)
+
+
+def _fetch_more(bench: Workbench, table: TablePane) -> None:
+    """From the first row again: without an order, an offset could repeat some rows and miss others."""
+    if not table.answer.truncated or bench.background.is_busy("query"):
+        return
+    if table.query.limit >= MOST_ROWS:
+        bench.board.say(f"{MOST_ROWS:,} rows are the most. W narrows them, and Y exports more.", "muted")
+        return
+    ask_for_table(bench, replace(table.query, limit=min(table.query.limit * _GROWTH, MOST_ROWS)), table, True)
+    bench.board.say("Fetching more rows… x cancels.", "muted")
 
 
 def ask(
     bench: Workbench, query: Query, done: Callable[[Answer], None], failed: Callable[[TransformError], None]
 ) -> None:
+    _ask(bench, query, lambda answer: answer, done, failed)
+
+
+def _ask(
+    bench: Workbench,
+    query: Query,
+    prepare: Callable[[Answer], Prepared],
+    done: Callable[[Prepared], None],
+    failed: Callable[[TransformError], None],
+) -> None:
+    """`prepare` runs in the background too."""
+
     def heard(event: Event) -> None:
         if isinstance(event, Message) and event.level != "debug":
             bench.background.post(lambda: bench.board.say(event.text, "warning"))
 
-    def answered(answer: Answer) -> None:
+    def answered(prepared: Prepared) -> None:
         bench.board.notice = None
-        done(answer)
+        done(prepared)
 
     stop(bench)
     bench.query_cancellation = Cancellation()
-    work = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation, heard)
-    bench.background.start("query", work, answered, failed)
+    query = replace(query, defer=bench.board.deferral)
+    send = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation, heard)
+    bench.background.start("query", lambda: prepare(send()), answered, failed)
 
 
 def stop(bench: Workbench) -> bool:
-    """Whether there was a query to stop."""
-    if not bench.background.is_busy("query"):
-        return False
+    """Whether there was a query to stop. A count of rows is stopped too, but does not stand for a run."""
+    background = bench.background
+    was_asking = background.is_busy("query")
+    was_counting = background.is_busy("count")
     bench.query_cancellation.cancel()
-    bench.background.drop("query")
+    background.drop("query")
+    background.drop("count")
+    if not was_asking:
+        return was_counting and not bench.monitor.busy
     data = bench.panes.data
-    if isinstance(data, Page) and "cancel" in data.hints():
+    if type(data) is Page and "cancel" in data.hints():
         bench.panes.data = Page(partial(empty_state, "Cancelled."), ["preview"], data.title)
+    elif isinstance(data, TablePane):
+        data.wanted_sort = data.sort
     if isinstance(bench.panes.compiled.content, str):
         bench.sync.forget("compiled")
     return True

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.common_causes import merged_problems
 from tui_transform.engine.core.reports.jobs import Job
-from tui_transform.engine.core.request import RunRequest
+from tui_transform.engine.core.request import ProjectOptions, RunRequest, deferring
 from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.actions import queries, staleness
@@ -28,18 +28,18 @@ def run_selection(bench: Workbench, command: Command, full_refresh: bool = False
     board = bench.board
     what = _selection_in_words(bench, command)
     request = board.selection.request(command, board.catalog, board.tree_cursor)
-    _request(bench, replace(request, full_refresh=full_refresh), f"{command.capitalize()} {what}")
+    request_run(bench, replace(request, full_refresh=full_refresh), f"{command.capitalize()} {what}")
 
 
 def update_selection(bench: Workbench) -> None:
     board = bench.board
     what = _selection_in_words(bench, Command.BUILD)
     request = board.selection.request_with_inputs(Command.BUILD, board.catalog, board.tree_cursor)
-    _request(bench, replace(request, reuse=True), f"Build what is stale in and upstream of {what}")
+    request_run(bench, replace(request, reuse=True), f"Build what is stale in and upstream of {what}")
 
 
 def update_everything(bench: Workbench) -> None:
-    _request(bench, RunRequest(command=Command.BUILD, reuse=True), "Build what is stale in the project")
+    request_run(bench, RunRequest(command=Command.BUILD, reuse=True), "Build what is stale in the project")
 
 
 def find_stale(bench: Workbench) -> None:
@@ -59,30 +59,35 @@ def _selection_in_words(bench: Workbench, command: Command) -> str:
 
 
 def build_everything(bench: Workbench) -> None:
-    _request(bench, RunRequest(command=Command.BUILD), "Build the whole project")
+    request_run(bench, RunRequest(command=Command.BUILD), "Build the whole project")
 
 
 def check_freshness(bench: Workbench) -> None:
-    _request(bench, RunRequest(command=Command.FRESHNESS), "Check the freshness of all sources")
+    request_run(bench, RunRequest(command=Command.FRESHNESS), "Check the freshness of all sources")
 
 
 def repeat(bench: Workbench) -> None:
     if bench.last_command is None:
         raise Unavailable("There is no command to repeat yet.")
-    _request(bench, *bench.last_command)
+    request_run(bench, *bench.last_command)
 
 
-def _request(bench: Workbench, request: RunRequest, words: str) -> None:
+def request_run(
+    bench: Workbench, request: RunRequest, words: str, options: ProjectOptions | None = None
+) -> None:
+    """A typed command brings its own `options`, and its request says how to defer."""
+
     def go() -> None:
-        bench.last_command = (request, words)
-        _start_run(bench, request)
+        bench.last_command = (request, words, options)
+        _start_run(bench, request, options)
 
     check_ready(bench)
-    confirm(bench, words, go, request.full_refresh)
+    confirm(bench, words, go, request.full_refresh, options.target if options else None)
 
 
-def _start_run(bench: Workbench, request: RunRequest) -> None:
-    launch(bench, partial(bench.monitor.worker.start_run, bench.options, request))
+def _start_run(bench: Workbench, request: RunRequest, options: ProjectOptions | None = None) -> None:
+    request = request if options else deferring(request, bench.board.deferral)
+    launch(bench, partial(bench.monitor.worker.start_run, options or bench.options, request))
 
 
 def start_job(bench: Workbench, job: Job) -> None:
@@ -125,7 +130,11 @@ def launch(bench: Workbench, start: Callable[[], str]) -> None:
 
 
 def cancel(bench: Workbench) -> None:
-    if not queries.stop(bench):
+    if queries.stop(bench):
+        return
+    if bench.background.is_busy("command"):
+        bench.command_cancellation.cancel()
+    else:
         cancel_run(bench)
 
 

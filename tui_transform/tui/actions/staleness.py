@@ -63,7 +63,7 @@ def ask_warehouse(bench: Workbench) -> None:
 
 def select_stale(bench: Workbench) -> None:
     if not (ids := frozenset(bench.board.staleness.nodes)):
-        raise Unavailable("Nothing is known to be stale. S asks the warehouse.")
+        raise Unavailable("Nothing is known to be stale. A asks the warehouse.")
     bench.board.selection = Selection(marks=ids, name="stale")
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tui_transform.engine.core.errors import ErrorKind, Location, Problem
 from tui_transform.engine.core.nodes import Model, Seed, Snapshot
 from tui_transform.engine.core.reports.changes import GitChanges
+from tui_transform.engine.core.request import Deferral
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.findings import Findings
@@ -43,6 +44,8 @@ class Board:
     compared_after: RunLog | None = None  # the latest run that `staleness` knows of
     findings: Findings = field(default_factory=Findings)
     is_checked: bool = False  # every node has been, at least once
+    deferral: Deferral | None = None
+    built: list[str] = field(default_factory=list)  # the nodes built since the screen opened, in order
     rebuild_on_save: bool = False
     last_built: Catalog | None = None  # the project as of the last save that `rebuild_on_save` dealt with
     notice: Notice | None = None  # in the footer until the next key
@@ -107,9 +110,11 @@ class Board:
         catalog = self.catalog
         self._trouble = {}
         for id, state in (self.outcomes.trouble() | dict.fromkeys(catalog.problems, State.FAILED)).items():
-            resource = catalog.resource(id)
-            tested = catalog.tested(id)
-            affected = [found for found in (resource, catalog.resource(tested or "")) if found]
-            folders = [folder for found in affected for folder in catalog.outline.folders_above(found)]
-            for marked in filter(None, (id, tested, *folders)):
-                self._trouble[marked] = min(state, self._trouble.get(marked, state))
+            self._mark(id, state)
+            if tested := catalog.tested(id):
+                self._mark(tested, max(state, State.TEST_FAILED))
+
+    def _mark(self, id: str, state: State) -> None:
+        resource = self.catalog.resource(id)
+        for marked in (id, *(self.catalog.outline.folders_above(resource) if resource else ())):
+            self._trouble[marked] = min(state, self._trouble.get(marked, state))

@@ -8,7 +8,7 @@ from tui_transform.engine.core.errors import Location, Problem
 from tui_transform.engine.core.nodes import Consumer, DataTest, Node, Resource, Source, UnitTest
 from tui_transform.engine.core.reports.changes import AFFECTS_BUILD
 from tui_transform.engine.workspace.loaded_project import LoadedProject
-from tui_transform.tui.model.outline import Outline, label_of, tested_node
+from tui_transform.tui.model.outline import Outline, label_of, short_label, tested_node
 
 TEST_PREFIXES = ("test.", "unit_test.")
 _FILE = "file/"
@@ -61,6 +61,9 @@ class Catalog:
 
     def label(self, id: str) -> str:
         if resource := self.resource(id):
+            tested = self.tested(id)
+            if tested and (call := short_label(resource)) != resource.name:
+                return f"{self.nodes[tested].label}: {call}"
             return label_of(resource)
         folder = self.outline.folder(id)
         return folder.name if folder else id.rpartition("/")[2]

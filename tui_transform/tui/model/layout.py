@@ -15,6 +15,11 @@ PANE_OF = {tab: pane for pane, tabs in TABS.items() for tab in tabs}
 
 _WIDE = 100
 _TALL = 30
+_SHARES: dict[Pane, int] = {"code": 5, "lineage": 3, "results": 3}  # of the height, when they are stacked
+_FOCUS_SHARE = 4  # which a lower pane gains while it has the focus
+_COLUMN_STEP = 4
+_LEAST_COLUMNS = 16
+_LEAST_ROWS = 4
 
 
 class Layout:
@@ -27,6 +32,8 @@ class Layout:
         self.beside: Tab = "compiled"  # next to the source, when there is room
         self.main: Pane = "code"  # next to the tree, when there is room for only one
         self.zoomed = False
+        self._tree_extra = 0  # columns
+        self._shares = dict(_SHARES)
 
     @property
     def wide(self) -> bool:
@@ -45,7 +52,30 @@ class Layout:
     def tree_width(self) -> int:
         if self.alone:
             return self.width if self.focus == "tree" else 0
-        return min(max(self.width // 4, 25), 46, self.width // 2)
+        usual = min(max(self.width // 4, 25), 46, self.width // 2)
+        return max(min(usual + self._tree_extra, self.width - 2 * _LEAST_COLUMNS), min(usual, _LEAST_COLUMNS))
+
+    def share(self, pane: Pane) -> int:
+        """Of the height beside the tree."""
+        return self._shares[pane] + _FOCUS_SHARE * (pane == PANE_OF[self.focus] != "code")
+
+    def grow(self, step: int) -> bool:
+        """The focused pane: in height if it is one of a stack, else in width. False if it is at its limit."""
+        pane = PANE_OF[self.focus]
+        if pane == "project" or not self.stacked:
+            change = _COLUMN_STEP * (step if pane == "project" else -step)
+            before = self.tree_width
+            self._tree_extra += change
+            moved = self.tree_width - before
+            self._tree_extra += moved - change
+            return bool(moved)
+        self._shares[pane] += 2 * step
+        shares = list(map(self.share, self._shares))
+        fits = self._shares[pane] > 0 and min(shares) * (self.height - 2) >= _LEAST_ROWS * sum(shares)
+        if not fits and (step > 0 or self._shares[pane] <= 0):
+            self._shares[pane] -= 2 * step
+            return False
+        return True
 
     @property
     def pane_width(self) -> int:

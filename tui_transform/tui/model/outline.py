@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import DataTest, Macro, Node, Resource, Source, UnitTest
+from tui_transform.engine.core.text.phrases import shortened
 
 SECTIONS = {
     "model": "models",
@@ -27,6 +28,7 @@ SECTIONS = {
 }
 DISABLED = "disabled"
 _FOLDER = "folder/"
+_LONGEST_ARGUMENT = 48
 _IN_FOLDERS = ("model", "seed", "snapshot", "function", "analysis", "macro")
 
 
@@ -63,6 +65,21 @@ def folders_around(id: str) -> list[str]:
 
 def label_of(resource: Resource) -> str:
     return resource.label if isinstance(resource, Node) else resource.name
+
+
+def short_label(resource: Resource) -> str:
+    """Under its model or source. A test whose name was generated is shown as a call: not_null(order_id)."""
+    if isinstance(resource, Source):
+        return resource.name
+    if not (isinstance(resource, DataTest) and (test := resource.test_metadata)):
+        return label_of(resource)
+    prefix = f"{test.namespace}_" if test.namespace else ""
+    if not resource.name.startswith((f"{prefix}{test.name}_", f"{prefix}source_{test.name}_")):
+        return resource.name
+    others = (value for key, value in test.kwargs.items() if key != "model" and isinstance(value, str | list))
+    subject = resource.column_name or next(others, "")
+    text = ", ".join(map(str, subject)) if isinstance(subject, list) else subject
+    return f"{test.name}({shortened(' '.join(text.split()), _LONGEST_ARGUMENT)})"
 
 
 class Outline:

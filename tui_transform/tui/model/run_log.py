@@ -1,7 +1,8 @@
 """What the events of runs have told the screen."""
 
 import time
-from itertools import chain
+from collections.abc import Callable
+from itertools import chain, islice
 
 from tui_transform.engine.core.events import (
     Event,
@@ -18,13 +19,16 @@ from tui_transform.engine.core.events import (
 from tui_transform.engine.core.text.terminal import text_width
 from tui_transform.tui.model.status import State, state_of
 
+_MEASURED = 1000  # of a run's labels
 _TROUBLE = (State.WARNED, State.FAILED)
 
 
 class RunLog:
     """One run, as far as it has got."""
 
-    def __init__(self, id: str, title: str) -> None:
+    def __init__(self, id: str, title: str, name_of: Callable[[str], str | None] = lambda _: None) -> None:
+        """`name_of` has better labels for some nodes than the run has."""
+        self._name_of = name_of
         self.id = id
         self.title = title
         self.crashed = False
@@ -57,7 +61,8 @@ class RunLog:
         return self.finished.elapsed if self.finished else time.time() - self.started_at
 
     def label(self, unique_id: str) -> str:
-        return self.planned[unique_id].label if unique_id in self.planned else unique_id
+        planned = self.planned.get(unique_id)
+        return self._name_of(unique_id) or (planned.label if planned else unique_id)
 
     def kind(self, unique_id: str) -> str:
         return self.planned[unique_id].kind.replace("_", " ") if unique_id in self.planned else ""
@@ -94,7 +99,7 @@ class RunLog:
     def _begin(self, event: RunStarted) -> None:
         self.started_at = event.started_at.timestamp()
         self.planned = {node.unique_id: node for node in event.nodes}
-        self.longest_label = max((text_width(node.label) for node in event.nodes), default=0)
+        self.longest_label = max(map(text_width, map(self.label, islice(self.planned, _MEASURED))), default=0)
         self.states = dict.fromkeys(self.planned, State.WAITING)
         self.by_state = {state: {} for state in State} | {State.WAITING: dict.fromkeys(self.planned)}
 
@@ -120,14 +125,15 @@ class Outcomes:
 
     def begin(self, run: RunLog) -> None:
         if over := self.run:
+            newer = {id: state for id, state in over.states.items() if self._is_recent(id)}
+            self._results |= {id: result for id, result in over.results.items() if id in newer}
             self._trouble = self.trouble()
-            self._states |= over.states
-            self._results |= over.results
+            self._states |= newer
             self._statements |= over.statements
         self.run = run
 
     def state(self, unique_id: str) -> State:
-        if self.run and unique_id in self.run.states:
+        if self.run and self._is_recent(unique_id):
             return self.run.states[unique_id]
         return self._states.get(unique_id, State.IDLE)
 
@@ -141,9 +147,15 @@ class Outcomes:
         return recent or self._statements.get(unique_id, [])
 
     def _is_recent(self, unique_id: str) -> bool:
-        return self.run is not None and unique_id in self.run.states
+        """Whether the latest run has the word on it. A failure stays until the node really runs."""
+        state = self.run.states.get(unique_id) if self.run else None
+        return state is not None and not (state is State.SKIPPED and unique_id in self._trouble)
+
+    def earlier_trouble(self) -> dict[str, State]:
+        """What failed or warned before the latest run, and has not run since."""
+        return {id: state for id, state in self._trouble.items() if not self._is_recent(id)}
 
     def trouble(self) -> dict[str, State]:
         """The nodes that failed or warned when they last ran."""
-        earlier = {id: state for id, state in self._trouble.items() if not self._is_recent(id)}
-        return earlier | {id: state for state in _TROUBLE if self.run for id in self.run.by_state[state]}
+        latest = {id: state for state in _TROUBLE if self.run for id in self.run.by_state[state]}
+        return self.earlier_trouble() | latest

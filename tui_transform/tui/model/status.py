@@ -11,18 +11,20 @@ class State(IntEnum):
     """Where a node stands, most pressing first."""
 
     FAILED = 0
-    WARNED = 1
-    RUNNING = 2
-    SKIPPED = 3
-    STALE = 4
-    DONE = 5
-    WAITING = 6
-    IDLE = 7
+    TEST_FAILED = 1  # of the node that the test is about, which did build
+    WARNED = 2
+    RUNNING = 3
+    SKIPPED = 4
+    STALE = 5
+    DONE = 6
+    WAITING = 7
+    IDLE = 8
 
 
 # A symbol as well as a colour, because some terminals and some eyes have no colours.
 STATE_LOOK = {
     State.FAILED: ("✗", "error"),
+    State.TEST_FAILED: ("≠", "error"),
     State.WARNED: ("!", "warning"),
     State.RUNNING: ("▶", "primary"),
     State.SKIPPED: ("⊘", "muted"),

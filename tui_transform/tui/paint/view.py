@@ -13,6 +13,7 @@ Hint = (
     Literal["help", "search", "back", "quit", "tab", "zoom", "parent", "child", "open", "deeper", "failure"]
     | Literal["widen", "select", "mark", "build", "retry", "cancel", "preview", "CTE", "SQL", "info"]
     | Literal["edit", "YAML", "add", "sort", "copy", "export", "update"]
+    | Literal["query", "where", "values", "profile"]
 )
 
 

@@ -2,27 +2,63 @@
 
 from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.reports.queries import CompiledSql
-from tui_transform.tui.paint.lines import Line
+from tui_transform.tui.paint.lines import Line, tint
 from tui_transform.tui.paint.syntax import code
 from tui_transform.tui.paint.view import Hint
 from tui_transform.tui.panes.code import CodeView
 from tui_transform.tui.panes.page import empty_state, problem_lines
 from tui_transform.tui.panes.source import SourcePane
 
+Content = CompiledSql | Problem | str  # a string says why there is no SQL
+Branches = tuple[Content, Content]  # of an incremental model: built in full, and adding to its table
+
 
 class CompiledPane(CodeView):
     def __init__(self, source: SourcePane) -> None:
         super().__init__()
         self._source = source
-        self.content: CompiledSql | Problem | str = ""  # a string says why there is no SQL
+        self.content: Content = ""
+        self._language = "sql"
         self._followed: tuple[int, int] | None = None
+        self._branches: Branches | None = None
+        self._is_increment = True  # which of them is shown, for one model after another
+        self._only_here: set[str] = set()  # lines that the other branch lacks
 
     def hints(self) -> list[Hint]:
         return ["SQL", "copy", "edit", "CTE", "zoom"]
 
-    def show(self, content: CompiledSql | Problem | str, language: str = "sql") -> None:
+    def note(self) -> Line:
+        if self._branches is None:
+            return []
+        inks = ("muted", "title") if self._is_increment else ("title", "muted")
+        return [("h ", "key"), ("full", inks[0]), ("  l ", "key"), ("incremental", inks[1])]
+
+    def show_branches(self, branches: Branches, language: str) -> None:
+        full, increment = branches
+        shown, other = (increment, full) if self._is_increment else (full, increment)
+        self.show(shown, language)
+        self._branches = branches
+        self._language = language
+        if isinstance(other, CompiledSql):
+            self._only_here = {text.strip() for text in self.code.texts} - set(
+                map(str.strip, other.sql.expandtabs(4).split("\n"))
+            )
+
+    def move_sideways(self, step: int) -> None:
+        if self._branches is None:
+            super().move_sideways(step)
+        else:
+            self._is_increment = step > 0
+            self.show_branches(self._branches, self._language)
+
+    def decorate(self, index: int, line: Line) -> Line:
+        return tint(line, "stripe bold") if self.code.texts[index].strip() in self._only_here else line
+
+    def show(self, content: Content, language: str = "sql") -> None:
         self.content = content
         self._followed = None
+        self._branches = None
+        self._only_here = set()
         self.code = code(content.sql if isinstance(content, CompiledSql) else "", language)
         self.cursor = self.top = 0
 

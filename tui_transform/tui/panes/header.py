@@ -1,5 +1,6 @@
 """The top row: the target, the selection and the run's progress."""
 
+from tui_transform.engine.core.request import Deferral
 from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.core.text.phrases import clock, seconds
 from tui_transform.tui.model.board import Board
@@ -37,6 +38,7 @@ class Header(View):
         parts = {
             "name": [(project.name, "bold")],
             "target": [(f" {project.target_name}:{project.adapter_type} ", ink)],
+            "defer": _deferral(board.deferral) if board.deferral else [],
             "branch": [(board.git.branch + "*" * board.git.dirty, "muted")] if board.git else [],
             "selection": [(shorten_name(title, max(room - 36, 24)), "selected")],
             "count": [(board.selected.summary, "muted")],
@@ -45,6 +47,11 @@ class Header(View):
             if width_of(joined(parts.values(), _GAP)) > room:
                 del parts[spare]
         return joined(parts.values(), _GAP)
+
+
+def _deferral(deferral: Deferral) -> Line:
+    verb = "reads " if deferral.favor else "defers to "
+    return [(verb, "muted"), (shorten_name(deferral.name, 16), "key")]
 
 
 def _progress(run: RunLog) -> Line:

@@ -8,7 +8,6 @@ from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import (
     Buildable,
-    DataTest,
     Exposure,
     Function,
     Macro,
@@ -19,10 +18,10 @@ from tui_transform.engine.core.nodes import (
 )
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.catalog import kind_of
+from tui_transform.tui.model.catalog import Catalog, kind_of
 from tui_transform.tui.model.facts import Asked, Facts
 from tui_transform.tui.model.findings import MARK
-from tui_transform.tui.model.outline import label_of
+from tui_transform.tui.model.outline import label_of, short_label
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, text_of, tint, tint_matches
 from tui_transform.tui.paint.markdown import markdown_lines
 from tui_transform.tui.paint.view import Hint, ListView, SearchedView
@@ -168,7 +167,7 @@ class InfoPane(ListView, SearchedView):
     def _tests(self, resource: Resource) -> Iterator[Row]:
         board = self._board
         for id in board.catalog.tests_of(resource.unique_id):
-            name = _test_name(board.catalog.nodes[id], resource)
+            name = _test_name(board.catalog, id, resource)
             yield from self._wrapped([board.symbol(id), (" ", ""), *name], id)
 
     def _config(self, node: Node, facts: Facts) -> Iterator[Row]:
@@ -199,10 +198,9 @@ def _particulars(manifest: Manifest, resource: Resource) -> Iterator[tuple[str, 
         yield "tags", ", ".join(map(str, tags))
 
 
-def _test_name(test: Node, tested: Resource) -> Line:
-    if isinstance(test, DataTest) and test.test_metadata and test.attached_node in (tested.unique_id, None):
-        return [(test.test_metadata.name, ""), (f"  {test.column_name or ''}", "muted")]
-    return [(test.label, "")]
+def _test_name(catalog: Catalog, id: str, tested: Resource) -> Line:
+    is_its_own = catalog.tested(id) == tested.unique_id
+    return [(short_label(catalog.nodes[id]) if is_its_own else catalog.label(id), "")]
 
 
 def _is_telling(value: object) -> bool:

@@ -7,7 +7,8 @@ from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.reports.diff_report import report
 from tui_transform.engine.core.reports.queries import Diff
 from tui_transform.tui.model.findings import Caution, ink_of
-from tui_transform.tui.paint.lines import Line, fit, key_hints
+from tui_transform.tui.model.inquiry import Inquiry
+from tui_transform.tui.paint.lines import Line, fit, key_hints, spread
 from tui_transform.tui.paint.view import Hint, TextView
 from tui_transform.tui.paint.wrapping import paragraph, wrap
 
@@ -50,15 +51,18 @@ def problem_lines(problem: Problem, width: int) -> list[Line]:
     ]
 
 
-def diff_page(diff: Diff, title: str) -> Page:
-    """What a model's code would change in the data."""
+def diff_lines(diff: Diff, width: int) -> list[Line]:
+    lines: list[Line] = []
+    for style, text in report(diff):
+        ink = _INKS.get(style, "")
+        in_table = text.startswith(" ")  # it keeps its columns, and scrolls sideways
+        lines += [[(f" {text}", ink)]] if in_table else paragraph(text, ink, width, margin=1)
+    return lines
 
-    def page(width: int) -> list[Line]:
-        lines: list[Line] = []
-        for style, text in report(diff):
-            ink = _INKS.get(style, "")
-            in_table = text.startswith(" ")  # it keeps its columns, and scrolls sideways
-            lines += [[(f" {text}", ink)]] if in_table else paragraph(text, ink, width, margin=1)
-        return lines
 
-    return Page(page, ["zoom", "build", "copy", "back"], title)
+def outdated_lines(inquiry: Inquiry, width: int) -> list[Line]:
+    if not inquiry.outdated:
+        return []
+    return [
+        spread([(f" ↻ Out of date: {inquiry.outdated}", "warning")], [*key_hints([("p", "again ")])], width)
+    ]

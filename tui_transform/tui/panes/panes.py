@@ -4,6 +4,7 @@ from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.layout import Tab
 from tui_transform.tui.paint.view import View
 from tui_transform.tui.panes.compiled import CompiledPane
+from tui_transform.tui.panes.diff import DiffPane
 from tui_transform.tui.panes.info import InfoPane
 from tui_transform.tui.panes.lineage import LineagePane
 from tui_transform.tui.panes.log import LogPane
@@ -15,7 +16,13 @@ from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.panes.tree import TreePane
 from tui_transform.tui.panes.welcome import opening
 
-_WAYS_TO_DATA = [("p", "preview the node"), ("P", "preview the CTE under the cursor"), ("d", "diff the data")]
+_WAYS_TO_DATA = [
+    ("p", "preview the node"),
+    ("P", "preview the CTE under the cursor"),
+    ("V", "profile its columns"),
+    ("d", "diff the data"),
+    ("S", "type a query"),
+]
 
 
 class Panes:
@@ -29,7 +36,7 @@ class Panes:
         self.lineage = LineagePane(board)
         self.run = RunPane(board)
         self.log = LogPane(board)
-        self.data: TablePane | Page = no_data()
+        self.data: TablePane | DiffPane | Page = no_data()
 
     def __getitem__(self, tab: Tab) -> View:
         view: View = getattr(self, tab)
@@ -37,4 +44,6 @@ class Panes:
 
 
 def no_data() -> Page:
-    return Page(lambda width: empty_state("No rows were asked for yet.", width, _WAYS_TO_DATA), ["preview"])
+    return Page(
+        lambda width: empty_state("No rows were asked for yet.", width, _WAYS_TO_DATA), ["preview", "query"]
+    )

@@ -34,6 +34,7 @@ class RunPane(ListView):
         self._entries: list[Entry] = []
         self._made_from: tuple[object, ...] = ()
         self._problem_count = 0
+        self._earlier: dict[str, State] = {}  # failures of earlier runs, which stay until those nodes run
         self._held: Entry | None = None  # the cursor stays on this while the rows change places
 
     def hints(self) -> list[Hint]:
@@ -50,7 +51,7 @@ class RunPane(ListView):
             board.load_problem,
             self.needle,
         )
-        made_from += (board.findings, board.edited)
+        made_from += (board.findings, board.edited, board.outcomes)
         if made_from != self._made_from:
             problems = self._problems()
             warnings = board.findings.warnings
@@ -59,13 +60,27 @@ class RunPane(ListView):
             held = self._held = None if fresh else self._held
             self._made_from = made_from
             self._problem_count = len(problems) + len(warnings)
+            earlier = board.outcomes.earlier_trouble()
+            self._earlier = {
+                id: earlier[id]
+                for id in sorted(earlier, key=earlier.__getitem__)
+                if id in board.catalog.nodes
+            }
             rows = run.rows() if run else []
+            rows = [id for id in rows if id not in earlier] if earlier else rows
             failed = sum(1 for _ in takewhile(lambda id: board.outcomes.state(id) <= State.WARNED, rows))
-            self._entries = [*problems, *rows[:failed], *warnings, *rows[failed:]]
+            self._entries = [*problems, *rows[:failed], *self._earlier, *warnings, *rows[failed:]]
             if needle := self.needle.lower():
-                self._entries = [entry for entry in self._entries if needle in self._label(entry).lower()]
+                self._entries = [entry for entry in self._entries if self._matches(entry, needle)]
             self.cursor = self._entries.index(held) if held and held in self._entries else 0
         return self._entries
+
+    def _matches(self, entry: Entry, needle: str) -> bool:
+        """A test also by the name that was generated for it."""
+        node = self._board.catalog.nodes.get(entry) if isinstance(entry, str) else None
+        if node and (needle in node.label.lower() or needle.isidentifier()):
+            return needle in node.label.lower()
+        return needle in self._label(entry).lower()
 
     def _problems(self) -> list[Problem]:
         board = self._board
@@ -138,14 +153,22 @@ class RunPane(ListView):
     def _label(self, entry: Entry) -> str:
         if isinstance(entry, Problem):
             return _problem_label(entry)
-        return run.label(entry) if (run := self._board.outcomes.run) else entry
+        run = self._board.outcomes.run
+        return run.label(entry) if run and entry in run.planned else self._board.catalog.label(entry)
 
     def row(self, index: int) -> Line:
         entry = self._entries[index]
         run = self._board.outcomes.run
         if isinstance(entry, Problem):
             return _problem_row(entry, self.width)
+        if run and entry in self._earlier:
+            return self._earlier_row(run, entry)
         return node_row(run, entry, self.width) if run else []
+
+    def _earlier_row(self, run: RunLog, unique_id: str) -> Line:
+        name = pad(self._label(unique_id), _room_for_names(run, self.width))
+        symbol, ink = STATE_LOOK[self._earlier[unique_id]]
+        return fit([(f" {symbol}", ink), (f" {name} ", ""), ("in an earlier run", "muted")], self.width)
 
     def move(self, rows: int) -> None:
         super().move(rows)

@@ -1,64 +1,118 @@
 """Rows from the warehouse, under their column names and types."""
 
-from tui_transform.engine.core.reports.queries import Cell, Column, FailingRows, PreviewCte, PreviewNode, Rows
+from collections.abc import Callable
+
+from tui_transform.engine.core.reports.queries import AdHoc, Cell, Column, FailingRows, Profile, Rows, Values
 from tui_transform.engine.core.text.phrases import count
-from tui_transform.tui.paint.lines import Line, cells, crop, pad, tint, tint_matches
+from tui_transform.tui.model.inquiry import Inquiry, RowsWanted
+from tui_transform.tui.paint.lines import Line, bar, cells, crop, fit, joined, pad, tint, tint_matches
 from tui_transform.tui.paint.view import Hint, View, clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
+from tui_transform.tui.panes.page import outdated_lines
 
-RowsWanted = PreviewNode | PreviewCte | FailingRows
-
+MOST_ROWS = 10_000  # that scrolling fetches
 _MAX_COLUMN_WIDTH = 40
 _MAX_CHARACTERS = 20_000
-_HEADING_ROWS = 2
+_BAR_WIDTH = 20
 _NULL = "‹null›"  # not a bare word, which a string could be too
 
 
 class TablePane(View):
+    """Making one reads every cell, so make it in the background."""
+
     filters = True
 
-    def __init__(self, query: RowsWanted, answer: Rows, title: str) -> None:
+    def __init__(self, inquiry: Inquiry, query: RowsWanted, answer: Rows) -> None:
+        self.inquiry = inquiry
         self.query = query
         self.answer = answer
-        self.title = title
         self.sort = query.sort
         self.wanted_sort = query.sort  # ahead of `sort` while the warehouse works
+        self.previous: TablePane | None = None  # the one that it was narrowed or summarized from
+        self.refused: tuple[str, str] | None = None  # the last condition that failed, and why
+        self.near_end: Callable[[], None] = lambda: None
         self.shown = answer.rows
         self.cursor = self.column = self.first_column = 0
         self._widths = [self._natural_width(index) for index in range(len(answer.columns))]
+        self._searched = ["\0".join(filter(None, row)).lower() for row in answer.rows]
+        self._heading_rows = 2
+
+    @property
+    def title(self) -> str:
+        match self.query.summary:
+            case Values(column=column):
+                return f"values of {column} in {self.inquiry.title}"
+            case Profile():
+                return f"profile of {self.inquiry.title}"
+        return self.inquiry.title
+
+    @property
+    def unique_id(self) -> str | None:
+        return self.inquiry.unique_id
+
+    @property
+    def column_name(self) -> str | None:
+        """The column of the data that the cursor is on."""
+        match self.query.summary:
+            case Values():
+                return self.answer.columns[0].name
+            case Profile():
+                return self.shown[self.cursor][0] if self.shown else None
+        return self.answer.columns[self.column].name if self.answer.columns else None
 
     def _natural_width(self, index: int) -> int:
         column = self.answer.columns[index]
-        values = {(row[index] or _NULL)[: _MAX_COLUMN_WIDTH + 1] for row in self.answer.rows}
+        values = {_cell_look(row[index], column)[0][: _MAX_COLUMN_WIDTH + 1] for row in self.answer.rows}
         sorted_by = 2 * (self.sort is not None and self.sort.column == index)
         widest = max(cells(column.name) + sorted_by, cells(column.type), *map(cells, values))
         return min(widest, _MAX_COLUMN_WIDTH)
 
     def take_place_of(self, other: "TablePane") -> None:
+        """At the same column, and at the same row unless the rows are others."""
         self.first_column = other.first_column
         self.move_sideways(other.column)
         self.search(other.needle)
+        if (self.sort, self.query.where) == (other.sort, other.query.where):
+            self.cursor = clamp(other.cursor, len(self.shown) - 1)
+            self.top = other.top
 
     def hints(self) -> list[Hint]:
-        return ["open", "sort", "copy", "export", "zoom"]
+        if self.query.summary:
+            return ["open", "back", "where", "sort", "export"]
+        return ["open", "where", "values", "profile", "sort"]
 
     def extent(self) -> int:
-        return len(self.shown) + _HEADING_ROWS
+        return len(self.shown) + self._heading_rows
 
     def lines(self) -> list[Line]:
-        height = self.height - _HEADING_ROWS
-        self.top = follow(self.top, self.cursor, height, len(self.shown))
         columns = self._visible_columns()
         names = [span for index in columns for span in self._heading(index)]
         types = [self._cell(index, self.answer.columns[index].type.lower(), "muted") for index in columns]
+        headings = [names] if isinstance(self.query.summary, Profile) else [names, types]
+        above = [*outdated_lines(self.inquiry, self.width), *self._question()]
+        above += [tint(heading, "bar", self.width) for heading in headings]
+        self._heading_rows = len(above)
+        height = self.height - len(above)
+        self.top = follow(self.top, self.cursor, height, len(self.shown))
         rows = [
             self._row(index, columns) for index in range(self.top, min(self.top + height, len(self.shown)))
         ]
-        return [
-            tint(names, "bar", self.width),
-            tint(types, "bar", self.width),
-            *(rows or [[(" No rows.", "muted")]]),
-        ]
+        return [*above, *(rows or [[(" No rows.", "muted")]])]
+
+    def _question(self) -> list[Line]:
+        """What the title cannot say of where the rows come from."""
+        query = self.query
+        conditions = [[(_on_one_line(query.where).removeprefix("where "), "")]] if query.where else []
+        for match in query.matches:
+            value = (
+                [(" is ", "muted"), (_NULL, "null")]
+                if match.value is None
+                else [(" = ", "muted"), (match.value[:200], "string")]
+            )
+            conditions.append([(match.column, ""), *value])
+        lines = [[(f" {_on_one_line(query.sql)}", "muted")]] if isinstance(query, AdHoc) else []
+        lines += [[(" where ", "key"), *joined(conditions, (" · ", "muted"))]] if conditions else []
+        return [fit(line, self.width) for line in lines]
 
     def _visible_columns(self) -> range:
         self.first_column = min(self.first_column, self.column)
@@ -89,6 +143,9 @@ class TablePane(View):
             here = (" cursor" if index == self.column else " stripe") if on_cursor else ""
             line.append(self._cell(index, text[: 2 * _MAX_COLUMN_WIDTH], ink + here))
         line = tint_matches(line, self.needle)
+        if isinstance(self.query.summary, Values):
+            room = min(self.width - self._span(columns.start, columns.stop) - 1, _BAR_WIDTH)
+            line += bar(float(row[-1] or 0) / 100, room)[:1] if room > 0 else []
         # A number cut off by the edge would read as a smaller number.
         cut_off = self._span(columns.start, columns.stop) > self.width + 1
         return [*crop(line, 0, self.width - 1), ("›", "faint")] if cut_off else line
@@ -111,24 +168,28 @@ class TablePane(View):
     def note(self) -> Line:
         answer = self.answer
         held = len(self.answer.rows)
-        noun = "failing row" if isinstance(self.query, FailingRows) else "row"
+        nouns = {Values: "value", Profile: "column", FailingRows: "failing row"}
+        noun = nouns.get(type(self.query.summary or self.query), "row")
         if self.needle:
             size = f"/{self.needle} {len(self.shown):,} of {held:,}"
         elif answer.total is None:
             size = f"first {count(held, noun)}"
         else:
             size = f"{held:,} of " * answer.truncated + count(answer.total, noun)
-        return [(size, ""), (f" · column {self.column + 1}/{len(answer.columns)}", "muted")]
+        place = "" if self.query.summary else f" · column {self.column + 1}/{len(answer.columns)}"
+        return [(size, ""), (place, "muted")]
 
     def move(self, rows: int) -> None:
         self.cursor = clamp(self.cursor + rows, len(self.shown) - 1)
+        if rows > 0 and self.cursor + self.height >= len(self.shown) and not self.needle:
+            self.near_end()
 
     def move_sideways(self, step: int) -> None:
         self.column = clamp(self.column + step, len(self._widths) - 1)
 
     def click(self, x: int, y: int) -> None:
-        if y >= _HEADING_ROWS:
-            self.move(self.top + y - _HEADING_ROWS - self.cursor)
+        if y >= self._heading_rows:
+            self.move(self.top + y - self._heading_rows - self.cursor)
         under = (i for i in self._visible_columns() if x < self._span(self.first_column, i + 1))
         self.column = next(under, self.column)
 
@@ -137,8 +198,12 @@ class TablePane(View):
         self.cursor = 0
         wanted = needle.lower()
         self.shown = [
-            row for row in self.answer.rows if not wanted or any(wanted in c.lower() for c in row if c)
+            row for row, text in zip(self.answer.rows, self._searched, strict=True) if wanted in text
         ]
+
+
+def _on_one_line(sql: str) -> str:
+    return " ".join(sql[:_MAX_CHARACTERS].split())
 
 
 def _cell_look(cell: Cell, column: Column) -> tuple[str, str]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tui_transform.engine.core.nodes import Resource, Source
+from tui_transform.engine.core.nodes import Resource
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.outline import Folder, Outline, folders_around, is_folder, label_of
+from tui_transform.tui.model.outline import Folder, Outline, folders_around, is_folder, label_of, short_label
 from tui_transform.tui.model.status import State
 from tui_transform.tui.paint.lines import Line, cells, shorten_name, spread, width_of
 from tui_transform.tui.paint.view import Hint, ListView, clamp
@@ -121,7 +121,7 @@ class TreePane(ListView):
                 yield Row(inner.id, depth, inner.name)
                 yield from rows
         for leaf in filter(self._matches, folder.leaves) if self.needle else folder.leaves:
-            yield Row(leaf.unique_id, depth, leaf.name if isinstance(leaf, Source) else label_of(leaf))
+            yield Row(leaf.unique_id, depth, short_label(leaf))
 
     def _matches(self, resource: Resource) -> bool:
         return self.needle.lower() in label_of(resource).lower()

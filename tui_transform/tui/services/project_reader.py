@@ -12,6 +12,7 @@ from tui_transform.engine.core.edits import FileEdit
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.files.text import read_source
 from tui_transform.engine.core.nodes import Model, Node, Seed, Snapshot, Source
+from tui_transform.engine.core.reports.editing import Completions
 from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.reports.queries import CompiledSql
@@ -52,10 +53,14 @@ class ProjectReader:
                 self._explained = {}
             return catalog
 
-    def compile(self, unique_id: str) -> CompiledSql | None:
+    def completions(self, text: str, offset: int) -> Completions:
+        with self._lock:
+            return self._workspace.completions(text, offset)
+
+    def compile(self, unique_id: str, has_table: bool | None = None) -> CompiledSql | None:
         """None if the node has gone since it was asked for."""
         with self._lock:
-            return self._workspace.compile(unique_id) if unique_id in self._nodes else None
+            return self._workspace.compile(unique_id, has_table) if unique_id in self._nodes else None
 
     def staleness(self, catalog: Catalog, known: Mapping[str, str]) -> Staleness:
         """It holds up none of the others. The next `load` cancels it."""

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from itertools import islice
 
 from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.events import NodeFinished, Status
 from tui_transform.engine.core.reports.run_records import Outcome, RunUpdate
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.engine.workspace.runs import Runs
 from tui_transform.engine.workspace.worker import Worker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
+from tui_transform.tui.model.catalog import is_test
 from tui_transform.tui.model.run_log import Outcomes, RunLog
 from tui_transform.tui.model.status import State
 from tui_transform.tui.services.background import Background
@@ -72,7 +74,13 @@ class RunMonitor:
         except (OSError, TransformError) as error:
             raise Unavailable(f"Runs cannot be followed: {error}") from None
         target = catalog.project.target_name
-        self.background.start("past runs", lambda: _recent_runs(worker.runs, target), self._show_past)
+        self.background.start(
+            "past runs", lambda: _recent_runs(worker.runs, target, self._test_name), self._show_past
+        )
+
+    def _test_name(self, unique_id: str) -> str | None:
+        catalog = self.board.catalog
+        return catalog.label(unique_id) if is_test(unique_id) and unique_id in catalog.nodes else None
 
     def _show_past(self, runs: list[RunLog]) -> None:
         live = self.board.outcomes.run
@@ -94,12 +102,14 @@ class RunMonitor:
                 board.say(f"On {record.target}: {record.title} {news}. T switches target.")
             return
         if update.first:
-            board.outcomes.begin(RunLog(record.id, record.title))
+            board.outcomes.begin(RunLog(record.id, record.title, self._test_name))
             board.reset_baseline()
             board.notice = None
             self._tick()
         if (run := board.outcomes.run) and run.id == record.id:
             _apply(run, update)
+            ended = (event.result for event in update.events if isinstance(event, NodeFinished))
+            board.built += [result.unique_id for result in ended if result.status is Status.SUCCESS]
             board.spread_trouble()
             if update.last:
                 board.say(*_verdict(run))
@@ -122,14 +132,14 @@ def _apply(run: RunLog, update: RunUpdate) -> None:
     run.crashed = update.run.outcome is Outcome.CRASHED
 
 
-def _recent_runs(history: Runs, target: str) -> list[RunLog]:
+def _recent_runs(history: Runs, target: str, name_of: Callable[[str], str | None]) -> list[RunLog]:
     """Oldest first."""
     over = (run for run in history.all(target) if run.outcome is not Outcome.RUNNING)
     runs: list[RunLog] = []
     for record in islice(over, _RECALLED_RUNS):
         if runs and sum(len(run.planned) for run in runs) + sum(record.counts.values()) > _RECALLED_NODES:
             break
-        runs.insert(0, RunLog(record.id, record.title))
+        runs.insert(0, RunLog(record.id, record.title, name_of))
         _apply(runs[0], RunUpdate(record, history.events(record), first=True))
     return runs
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from os.path import commonprefix
 from typing import Literal, NamedTuple
 
-from tui_transform.engine.core.reports.queries import Cell, ColumnChange, Diff, SampleRow
+from tui_transform.engine.core.reports.queries import Affected, Cell, ColumnChange, Diff, SampleRow
 from tui_transform.engine.core.text.phrases import count, shortened
 from tui_transform.engine.core.text.terminal import aligned_lines, one_line, unmistakable
 
@@ -100,8 +100,13 @@ def _contrast(old: Cell, new: Cell) -> str:
     return f"{_shown(old)} -> {_shown(new)}"
 
 
+def listed_downstream(diff: Diff) -> list[Affected]:
+    """The report ends with a line for each of these, and then one for the rest, if there are any."""
+    return sorted(diff.downstream, key=lambda node: not node.columns)[:_MAX_DOWNSTREAM]
+
+
 def _downstream(diff: Diff) -> Iterator[Line]:
-    shown = sorted(diff.downstream, key=lambda node: not node.columns)[:_MAX_DOWNSTREAM]
+    shown = listed_downstream(diff)
     width = max((len(node.label) for node in shown), default=0)
     for node in shown:
         if node.unique_id.startswith("exposure."):

@@ -12,6 +12,7 @@ from tui_transform.engine.core.request import Deferral
 
 MAX_ROWS = 100_000
 CUT_MARK = "... (cut short)"
+TYPED_QUERY_PATH = "inline_query"  # in the location of an error that lies in a typed query
 
 Cell = str | None  # a value as text; only NULL is None
 

@@ -44,7 +44,7 @@ def adds_to_table(scope: NodeScope) -> bool:
 def is_incremental(scope: NodeScope) -> bool:
     """A first build's post-hooks find the table, and must still hear that the build is the first."""
     may_add = scope.execute and scope.config.get("materialized") == "incremental" and not scope.starts_afresh
-    return may_add and adds_to_table(scope)
+    return may_add and (adds_to_table(scope) if scope.has_table is None else scope.has_table)
 
 
 @materialization("incremental", languages=("sql", "python"))

@@ -1,0 +1,99 @@
+"""`S`: a query that is typed in a box, or written in the user's editor and run at each save."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from tui_transform.engine.core.files.text import read_source, write_atomically
+from tui_transform.engine.core.files.watcher import FileWatcher
+from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
+from tui_transform.engine.core.reports.editing import Completions
+from tui_transform.engine.core.reports.queries import AdHoc
+from tui_transform.tui.actions.queries import show_answer
+from tui_transform.tui.dialogs.sql_box import SqlBox
+from tui_transform.tui.errors import Unavailable
+from tui_transform.tui.services.editor import editor_command
+from tui_transform.tui.services.recall import Recall
+from tui_transform.tui.workbench import Workbench
+
+_PATIENCE = 0.005
+
+
+def open_box(bench: Workbench) -> None:
+    """It holds a query that has just failed, so that it can be mended."""
+    recall = Recall(bench.monitor.worker.runs.private_folder, "queries")
+
+    def run(sql: str) -> None:
+        if sql:
+            recall.add(sql)
+            run_query(bench, sql)
+
+    bench.dialog = SqlBox(
+        "Query",
+        bench.failed_query,
+        run,
+        partial(complete, bench),
+        recall.read(),
+        example=rows_of(bench, bench.settle_cursor()),
+        edit=partial(_edit, bench, run),
+    )
+
+
+def run_query(bench: Workbench, sql: str, title: str = "") -> None:
+    show_answer(bench, AdHoc(sql), title or "query")
+
+
+def rows_of(bench: Workbench, id: str) -> str:
+    """A query for all of a node's table. A test stands for its model."""
+    catalog = bench.board.catalog
+    match catalog.nodes.get(catalog.tested(id) or id):
+        case Source(source_name=source, name=name):
+            return f"select * from {{{{ source({source!r}, {name!r}) }}}} "
+        case Model(name=name, version=version) if version is not None:
+            return f"select * from {{{{ ref({name!r}, v={version!r}) }}}} "
+        case Model(name=name) | Seed(name=name) | Snapshot(name=name):
+            return f"select * from {{{{ ref({name!r}) }}}} "
+    return ""
+
+
+def complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completions], None]) -> None:
+    find = partial(bench.reader.completions, text, caret)
+    bench.background.start("complete", find, offer, lambda _: offer(Completions(caret, caret, [])), _PATIENCE)
+
+
+def _edit(bench: Workbench, run: Callable[[str], None], text: str) -> None:
+    """An editor in this terminal has it until it exits. One in a window returns at once, and saves later."""
+    project = bench.board.catalog.project
+    file = project.target_path / "scratch" / "query.sql"
+    command = editor_command(file, 1)
+    try:
+        write_atomically(file, f"{text.strip()}\n".encode())
+    except OSError as error:
+        raise Unavailable(f"The query cannot be written: {error.strerror}.") from None
+    seen = _saved_at(file)
+
+    def run_if_saved() -> None:
+        nonlocal seen
+        if (saved := _saved_at(file)) not in (seen, None):
+            seen = saved
+            run(read_source(file).strip())
+
+    if bench.query_watcher:
+        bench.query_watcher.close()
+    bench.query_watcher = FileWatcher(
+        [file.parent],
+        [],
+        saved=lambda _: bench.background.post(run_if_saved),
+        failed=lambda reason: bench.background.post(lambda: bench.board.say(reason, "warning")),
+    )
+    bench.terminal.hand_over(command, project.root)
+    bench.board.say(f"Each save of {file.name} runs it.", "muted")
+    run_if_saved()
+
+
+def _saved_at(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
