@@ -40,6 +40,7 @@ class Dialect:
     longest_name: int | None = None  # in bytes
     system_schemas = "information_schema"  # a pattern for those that hold no data of the user's
     has_qualify = False
+    has_star_rename = False  # `select * rename (a as b)`
     has_indexes = False  # that serve a join on `=`, and not one on `same_key`
 
     # What to cast to, in order to compare or show values of other types.

@@ -11,6 +11,7 @@ from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot,
 from tui_transform.engine.core.edits import FileEdit, TextEdit
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
 from tui_transform.engine.core.nodes import Model, Node, Snapshot
+from tui_transform.engine.core.relation import WORKING_SUFFIXES
 from tui_transform.engine.core.reports.renames import Remark, RenamePlan
 from tui_transform.engine.run.open_project import OpenProject
 
@@ -23,6 +24,11 @@ _PLAIN = re.compile(r"(?!(?:yes|no|on|off|true|false|null)\Z)[^\W\d]\w*", re.IGN
 
 def refusal(message: str, place: Location | None = None, hint: str | None = None) -> TransformError:
     return TransformError(message, ErrorKind.RUNTIME, location=place, hint=hint)
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[^\W\d]\w*", name) or name.lower().endswith(WORKING_SUFFIXES):
+        raise refusal(f"'{name}' will not do as a name.", hint="Use letters, digits and underscores.")
 
 
 def keeps_rows(node: Node) -> bool:
@@ -43,6 +49,8 @@ class Draft:
         self.edits: defaultdict[str, dict[TextEdit, None]] = defaultdict(dict)
         self.moves: dict[str, str] = {}
         self.beginnings: dict[str, str] = {}  # of the files that are too large to plan on whole
+        self._after = OpenProject(text.open.options)
+        self._after.follow(text.open)
         self._missed: dict[Location, str] = {}
         self._notes: dict[Remark, None] = {}
 
@@ -58,16 +66,25 @@ class Draft:
         self.put(spot._replace(start=spot.end), text)
 
     def add_key(self, entry: Yaml, key: str, value: str) -> None:
-        """After the entry's name."""
-        name_key, name = next(pair for pair in entry.pairs() if pair[0].text == "name")
-        source = self.text.read(entry.path)
-        indent = " " * (name_key.spot.start - source.rfind("\n", 0, name_key.spot.start) - 1)
+        """After its name or type. An entry that is only a word is a `type`, as in `entity: primary`."""
         written = value if _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+        if entry.text:
+            self.put(entry.spot, f"{{type: {entry.text}, {key}: {written}}}")
+            return
+        first, given = next(
+            (pair for pair in entry.pairs() if pair[0].text in ("name", "type")), next(entry.pairs())
+        )
+        source = self.text.read(entry.path)
         if getattr(entry.node, "flow_style", False):
-            self.append(name.spot, f", {key}: {written}")
+            self.append(given.spot, f", {key}: {written}")
         else:
-            end = f"{source}\n".index("\n", name.spot.end - 1)
+            indent = " " * (first.spot.start - source.rfind("\n", 0, first.spot.start) - 1)
+            end = f"{source}\n".index("\n", given.spot.end - 1)
             self.put(Spot(entry.path, end, end), f"\n{indent}{key}: {written}")
+
+    def take_back(self, spot: Spot) -> None:
+        edits = self.edits[spot.path]
+        self.edits[spot.path] = {edit: None for edit in edits if (edit.start, edit.end) != spot[1:]}
 
     def move(self, path: str, target: str) -> None:
         if target.lower() != path.lower() and self.text.project.files.exists(target):
@@ -79,6 +96,9 @@ class Draft:
 
     def miss(self, place: Spot | Location, message: str) -> None:
         self._missed.setdefault(self.text.location(place) if isinstance(place, Spot) else place, message)
+
+    def is_missed(self, place: Location) -> bool:
+        return place in self._missed
 
     def note(self, node: Node, message: str) -> None:
         self._notes[Remark(Location(self.text.path_of(node)), message)] = None
@@ -93,17 +113,15 @@ class Draft:
         return files
 
     def applied(self) -> OpenProject:
-        """The project as it would be."""
+        """The project as it would be. Each call loads the same one again."""
         unsaved: dict[Path, str | None] = {
             Path(p): text for p, text in self.text.project.files.unsaved.items()
         }
         for file in self.files():
             unsaved[self.text.project.root / file.path] = None
             unsaved[self.text.project.root / file.final_path] = file.after
-        after = OpenProject(self.text.open.options)
-        after.follow(self.text.open)
-        after.load(unsaved=unsaved)
-        return after
+        self._after.load(unsaved=unsaved)
+        return self._after
 
     def plan(self, summary: str) -> RenamePlan:
         places = sorted(self._missed, key=lambda place: (place.path, place.line or 0, place.column or 0))

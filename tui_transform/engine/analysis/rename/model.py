@@ -7,7 +7,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 
 from tui_transform.engine.analysis.references import closed_tags, node_calls
-from tui_transform.engine.analysis.rename.draft import Draft, keeps_rows, refusal
+from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows, refusal
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
 from tui_transform.engine.analysis.rename.selectors import written_criteria
 from tui_transform.engine.analysis.rename.table_names import implicit_aliases, written_out
@@ -15,13 +15,11 @@ from tui_transform.engine.analysis.rename.usages import definitions, entries, no
 from tui_transform.engine.core.errors import TransformError, did_you_mean
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Model, Node, Seed, Snapshot, Source
-from tui_transform.engine.core.relation import WORKING_SUFFIXES
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows
 from tui_transform.engine.graph.methods import Methods
 from tui_transform.engine.run.guards.collisions import on_one_relation
 from tui_transform.engine.run.open_project import OpenProject
 
-_NAME = re.compile(r"[^\W\d]\w*")
 _OTHER_NAMES = re.compile(r"\b(?:source|var|env_var|doc|metric|config|function)\s*\([^()]*\)")
 
 
@@ -87,8 +85,7 @@ class _ModelRename:
 
     def _check_name(self) -> None:
         new = self._new
-        if not _NAME.fullmatch(new) or new.lower().endswith(WORKING_SUFFIXES):
-            raise refusal(f"'{new}' will not do as a name.", hint="Use letters, digits and underscores.")
+        check_name(new)
         for node in _referable(self._before):
             if node.name == new or (node.name.lower() == new.lower() and node.unique_id not in self._new_ids):
                 raise refusal(
@@ -224,6 +221,7 @@ class _ModelRename:
             for spot in written_out(text, node.alias):
                 draft.miss(spot, f"this may name the table {node.alias}, which will no longer be built")
             self._note_changed_text(node, after)
+            self._list_readers_of_file(node)
             if node.has_table:
                 table = self._before.plain_relation_name(node)
                 rows = "with its stored rows" if keeps_rows(node) else "until you drop it; `orphans` lists it"
@@ -246,6 +244,15 @@ class _ModelRename:
             message = f"The source {source.label} reads its table, and would go on reading the old one."
             hint = f"First give it the alias '{source.identifier}', so that its table keeps its name."
             raise refusal(message, self._before.location(source), hint)
+
+    def _list_readers_of_file(self, node: Buildable) -> None:
+        """Such a model writes a file that has its name."""
+        for source in self._before.nodes.values() if node.materialized == "external" else ():
+            file = isinstance(source, Source) and self._text.open.adapter.source_relation(source).external
+            if file and whole_word(node.alias).search(file):
+                self._draft.miss(
+                    self._before.location(source), f"{source.label} may read the model's old file"
+                )
 
     def _note_changed_text(self, node: Buildable, after: OpenProject) -> None:
         """`this.name` and the like put a table's name into rows."""

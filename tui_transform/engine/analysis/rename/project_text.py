@@ -1,5 +1,6 @@
 """A project's files as text, and places in them."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ from tui_transform.engine.parse.context import name_index
 from tui_transform.engine.project.discovery import SourceFile, discover
 from tui_transform.engine.project.package import PROJECT_FILE
 from tui_transform.engine.run.open_project import OpenProject
+
+_SEED_CHARACTERS = 2**19  # more than the sample that a seed's layout is told from
 
 
 class Spot(NamedTuple):
@@ -83,6 +86,7 @@ class ProjectText:
         self.project = open_project.project
         self.manifest = open_project.manifest
         self._texts: dict[str, str] = {}
+        self._line_starts: dict[str, list[int]] = {}
         self._documents: dict[str, Yaml] = {}
 
     @cached_property
@@ -105,6 +109,12 @@ class ProjectText:
             self._texts[path] = ""
             with suppress(TransformError):
                 self._texts[path] = self.project.files.read(path)
+        return self._texts[path]
+
+    def read_beginning(self, path: str) -> str:
+        """Whole lines of a seed, which from now on stand for all of it."""
+        with io.TextIOWrapper(self.project.files.open_bytes(path), "utf-8-sig", "surrogateescape") as file:
+            self._texts[path] = "".join(file.readlines(_SEED_CHARACTERS))
         return self._texts[path]
 
     def mentioning(self, word: str, *kinds: str) -> Iterator[SourceFile]:
@@ -142,15 +152,12 @@ class ProjectText:
         return span_in(spot.path, self.read(spot.path), spot.start, spot.end)
 
     def spot(self, place: Location) -> Spot:
-        lines = self.read(place.path).split("\n")
-
-        def offset(line: int, column: int) -> int:
-            return sum(map(len, lines[: line - 1])) + line + column - 2
-
-        start = offset(place.line or 1, place.column or 1)
-        return Spot(
-            place.path, start, offset(place.end_line, place.end_column or 1) if place.end_line else start
-        )
+        if place.path not in self._line_starts:
+            self._line_starts[place.path] = [0, *(m.end() for m in re.finditer("\n", self.read(place.path)))]
+        starts = self._line_starts[place.path]
+        start = starts[min(place.line or 1, len(starts)) - 1] + (place.column or 1) - 1
+        end = starts[place.end_line - 1] + (place.end_column or 1) - 1 if place.end_line else start
+        return Spot(place.path, start, end)
 
     def called(self, call: Call, path: str) -> str | None:
         return called(self.manifest, call, self.files[path].package, self._names)

@@ -12,6 +12,7 @@ class DuckDBDialect(Dialect):
     name = "duckdb"
     syntax = SYNTAX
     has_qualify = True
+    has_star_rename = True
     text_literal = staticmethod(text_literal)
 
     float_type = "double"

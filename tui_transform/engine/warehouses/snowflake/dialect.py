@@ -12,6 +12,7 @@ class SnowflakeDialect(Dialect):
     syntax = SYNTAX
     longest_name = 255
     has_qualify = True
+    has_star_rename = True
     text_literal = staticmethod(text_literal)
 
     hidden_columns = r"metadata\$.*|connect_by_\w+"
