@@ -68,8 +68,10 @@ class Workspace(Masked):
         return Confinement(tuple(sorted(self._open.variables_in_use())), trusts_warehouse)
 
     def release(self) -> None:
-        """Close the warehouse connections, until the next statement."""
+        """Close the warehouse connections, until the next statement, and keep what has been checked."""
         self._open.release()
+        if "_checker" in vars(self):
+            self._checker.save()
 
     def run(self, request: RunRequest, emit: Emit, cancellation: Cancellation) -> RunFinished:
         """Any command, to its end. One that is recorded waits its turn on the target. It never raises."""
@@ -226,13 +228,19 @@ class Workspace(Masked):
 
         apply_edits(self._open.project.root, files)
 
-    def check(self, unique_ids: Collection[str] | None = None) -> "CheckReport":
+    def check(
+        self, unique_ids: Collection[str] | None = None, cancellation: Cancellation | None = None
+    ) -> "CheckReport":
         """The mistakes in these nodes and their YAML, or in the whole project. It opens no warehouse."""
-        return self._checker.check(unique_ids)
+        return self._checker.check(unique_ids, cancellation)
 
     def known_columns(self, unique_id: str) -> "KnownColumns":
         """Of a model, seed, snapshot or source, with their types where those are known."""
         return self._checker.columns(unique_id)
+
+    def column_names(self, unique_id: str) -> list[str]:
+        """The same without types, for which no SQL is read again once it has been checked."""
+        return [column.name for column in self._checker.names(unique_id).columns]
 
     def column_map(self, unique_id: str) -> "ColumnMap":
         """Every place where a node's code names a column, and which one it means."""

@@ -27,7 +27,8 @@ def columns_in_scope(
         for query in queries_of(runtime, replace(node, raw_code=code), names_of):
             if query.tree and _CURSOR in query.sql:
                 bound = query.bound(names_of)
-                if use := next((use for use in bound.uses if use.name.parts[-1] == _CURSOR), None):
+                use = next((use for use in bound.uses if use.name.parts[-1] == _CURSOR), None)
+                if use and use.scope.tables:
                     return list(_offered(use, Mapper(bound, type_of)))
     return []
 

@@ -101,7 +101,7 @@ def _repairs(sql: str, tokens: list[Token], at: int, dialect: Dialect) -> Iterat
     from rapidfuzz.distance import OSA
 
     keywords = {word.lower() for phrase in _keywords(dialect) for word in phrase.split()}
-    near = range(at, max(at - _LOOK_BACK, -1), -1)
+    near = [*range(at, max(at - _LOOK_BACK, -1), -1), *range(at + 1, len(tokens))[:1]]
     for token in (tokens[index] for index in near if tokens[index].key not in keywords):
         for keyword in _MISSPELLABLE:
             if OSA.distance(token.key, keyword) == 1:
