@@ -139,6 +139,12 @@ def test_a_mistake_in_the_question_blames_no_file(shop):
     assert ".yml" not in refusal(shop, "revenue", filters=("amount_x > 1",))
 
 
+def test_a_column_that_the_warehouse_lacks_is_reported_at_its_measure(shop):
+    shop.write({"models/shop.yml": APART.replace("expr: amount", "expr: amont")})
+    assert "Database Error in models/shop.yml:14" in refusal(shop, "paid")
+
+
+@pytest.mark.duckdb_only
 @pytest.mark.parametrize(
     ("properties", "old", "new", "line", "says"),
     [
@@ -147,9 +153,10 @@ def test_a_mistake_in_the_question_blames_no_file(shop):
         (IN_MODELS, "expr: amount\n        filter", "expr: amont\n        filter", 14, "amont"),
         (IN_MODELS, "name: date_day, granularity: day", "name: date_day", 2, "needs a `granularity`"),
         (IN_MODELS, "time_spine: {standard_granularity_column: date_day}", "description: x", 5, "time spine"),
-        (IN_MODELS, "sold_on, granularity: day", "sold_on, granularity: fortnight", 5, "time_granularity"),
+        (IN_MODELS, "sold_on, granularity: day", "sold_on, granularity: fortnight", 10, "time_granularity"),
+        (IN_MODELS, "dimension: categorical", "dimension: category", 11, "'category'"),
+        (APART, "agg: sum", "agg: total", 14, "'total'"),
         (APART, "{name: status, type", "{name: select, type", 12, "reserved"),
-        (APART, "agg: sum, expr: amount", "agg: sum, expr: amont", 14, "amont"),
         (APART, "{agg_time_dimension: sold_on}", "{agg_time_dimension: bought_on}", 14, "bought_on"),
         (APART, "{measure: revenue}", "{measure: revenu}", 16, "Did you mean 'revenue'?"),
     ],
@@ -179,3 +186,11 @@ def test_the_command(shop):
 def test_without_the_extra_it_says_what_to_install(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "metricflow", None)
     assert "pip install 'tui-transform[metrics]'" in refusal(project.write(SHOP), "revenue")
+
+
+@pytest.mark.duckdb_only
+def test_check_reports_an_invalid_definition_which_stops_no_build(project):
+    project.write(
+        SHOP | {"models/shop.yml": APART.replace("{name: status, type", "{name: select, type")}
+    ).run()
+    assert "models/shop.yml:12:" in project.cli("check", exit_code=1)

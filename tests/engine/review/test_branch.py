@@ -18,7 +18,8 @@ SHOP = {
     ".gitignore": "target\nlogs\n*.duckdb\n",
     "seeds/raw.csv": "id,who,amount\n1,ann,10\n2,bob,25\n3,ann,5\n",
     "macros/rate.sql": "{% macro rate() %}1{% endmacro %}",
-    "models/staged.sql": "select id, who, amount * {{ rate() }} as amount from {{ ref('raw') }}\n",
+    "models/staged.sql": "select cast(id as int) as id, who, amount * {{ rate() }} as amount\n"
+    "from {{ ref('raw') }}\n",
     "models/orders.sql": "{{ config(materialized='incremental') }}\nselect * from {{ ref('staged') }}\n",
     "models/totals.sql": "{{ config(materialized='table') }}\n"
     "select who, cast(sum(amount) as integer) as total from {{ ref('orders') }} group by who\n",
@@ -146,12 +147,12 @@ def test_against_and_defer(project):
 
 @pytest.mark.parametrize("data", [True, False])
 def test_columns_and_contracts(shop, data):
-    edit(shop, "models/staged.sql", "select id,", "select cast(id as bigint) as id, true as is_new,")
+    edit(shop, "models/staged.sql", "as int) as id,", "as bigint) as id, true as is_new,")
     edit(shop, "models/totals.sql", "cast(sum(amount) as integer) as total", "count(*) as sales")
     found = review(shop, data=data)
     orders = {change.name: change for change in node(found, "orders").columns}
     assert orders["is_new"].before is None
-    assert not data or orders["id"].after.lower() == "bigint"
+    assert orders["id"].after.lower() == "bigint"
     assert node(found, "totals").broken_contract == [
         "Column sales is not in the contract.",
         "Column total is in the contract, but no longer in the query.",
@@ -164,7 +165,7 @@ def test_a_branch_with_errors_is_still_reviewed(shop):
     (shop.root / "models/orders.sql").unlink()
     edit(shop, "models/staged.sql", "who,", "whom,")
     found = review(shop)
-    assert {error.location.path for error in found.errors} >= {"models/totals.sql"}
+    assert {error.location.path for error in found.errors} >= {"models/totals.sql", "models/staged.sql"}
     assert node(found, "orders").status == "deleted" and found.exposures == {"board": "Sales"}
     assert str(node(found, "staged").failure.location) == "models/staged.sql:1"
 

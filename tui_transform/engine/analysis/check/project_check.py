@@ -8,6 +8,7 @@ from tui_transform.engine.analysis.check.reading import Reading
 from tui_transform.engine.analysis.check.yaml_columns import described_columns, expected_columns
 from tui_transform.engine.analysis.columns.offline_sql import parents_of
 from tui_transform.engine.analysis.columns.seed_columns import seed_behind
+from tui_transform.engine.analysis.metrics.findings import metric_findings
 from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.graph.test_targets import tested_nodes
@@ -42,7 +43,7 @@ def check_nodes(knowledge: Knowledge, graph: Graph, unique_ids: Collection[str] 
         if finding.unique_id in nodes or finding.unique_id not in manifest.nodes
     ]
     broken = {finding.unique_id for finding in parsed if finding.severity == "error"}
-    findings: list[Finding] = []
+    findings = metric_findings(manifest, knowledge.runtime.project) if unique_ids is None else []
     checked = 0
     unknown = {}
     for unique_id, node in nodes.items():

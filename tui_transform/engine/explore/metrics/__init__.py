@@ -1,1 +1,1 @@
-"""Metric queries. MetricFlow writes their SQL, and only `planner` and `validation` import it."""
+"""Metric queries. MetricFlow writes their SQL, and only `planner` imports it."""

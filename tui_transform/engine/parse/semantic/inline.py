@@ -5,7 +5,7 @@ from tui_transform.engine.core.nodes import Json
 from tui_transform.engine.parse.properties.property_file import PropertyFile
 
 
-def derived_entry(origin: Json, **fields: object) -> Json:
+def derived_entry(origin: Json, /, **fields: object) -> Json:
     """An entry that nobody wrote. Its errors are reported at the line of `origin`."""
     entry = YamlMapping(fields)
     entry.line = getattr(origin, "line", 1)
@@ -31,7 +31,7 @@ def inline_semantic_model(file: PropertyFile, model: Json) -> Json | None:
         defaults={"agg_time_dimension": model.get("agg_time_dimension")},
         primary_entity=model.get("primary_entity"),
         entities=[*_of_columns(file, columns, "entity"), *file.named(derived, "entities")],
-        dimensions=[dimension | _time_parameters(dimension) for dimension in dimensions],
+        dimensions=[derived_entry(one, **_with_time_parameters(one)) for one in dimensions],
     )
 
 
@@ -47,12 +47,19 @@ def _element(file: PropertyFile, column: Json, role: str) -> Json:
     given = {"type": column[role]} if isinstance(column[role], str) else file.mapping(column, role)
     name = given.get("name") or column["name"]
     inherited = _present(column, "granularity", "config") | {"description": column.get("description") or ""}
-    return inherited | given | {"name": name, "expr": None if name == column["name"] else column["name"]}
+    own = {"name": name, "expr": None if name == column["name"] else column["name"]}
+    return derived_entry(column, **_named_keys(inherited | given | own))
 
 
-def _time_parameters(dimension: Json) -> Json:
+def _with_time_parameters(dimension: Json) -> Json:
     grain = dimension.get("granularity")
-    return {"type_params": grain and {"time_granularity": grain, **_present(dimension, "validity_params")}}
+    parameters = grain and {"time_granularity": grain, **_present(dimension, "validity_params")}
+    return _named_keys(dimension) | {"type_params": parameters}
+
+
+def _named_keys(entry: Json) -> Json:
+    """YAML reads a key such as `no` or `1` as something other than text."""
+    return {str(key): value for key, value in entry.items()}
 
 
 def flat_metric_parameters(file: PropertyFile, metric: Json, model: Json | None) -> Json:

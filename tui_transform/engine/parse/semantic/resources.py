@@ -18,7 +18,7 @@ _GROUP: Json = {"meta": {}}
 _EXPOSURE: Json = {"enabled": True, "tags": [], "meta": {}}
 _SEMANTIC: Json = {"enabled": True, "group": None, "meta": {}}
 _SAVED_QUERY: Json = _SEMANTIC | {"export_as": None, "schema": None, "cache": {"enabled": False}}
-_ELEMENTS = ("entities", "measures", "dimensions")
+_ELEMENTS = {"entities": shapes.Entity, "measures": shapes.Measure, "dimensions": shapes.Dimension}
 _CUMULATIVE = "cumulative_type_params"
 
 
@@ -89,7 +89,8 @@ def _elements(file: PropertyFile, entry: Json, key: str, meta: Json) -> Iterator
     for element in file.named(entry, key):
         own_meta = file.mapping(file.mapping(element, "config"), "meta")
         described = {"description": file.description(element)[0]} if element.get("description") else {}
-        yield element | described | _lowered(element, "type", "agg") | {"config": {"meta": meta | own_meta}}
+        replaced = described | _lowered(element, "type", "agg") | {"config": {"meta": meta | own_meta}}
+        yield file.validated(element, _ELEMENTS[key], **replaced)  # by itself, so that a fault has its line
 
 
 def _semantic_models(file: PropertyFile, entry: Json) -> Iterator[SemanticModel | Metric]:

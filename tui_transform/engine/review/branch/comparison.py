@@ -21,7 +21,7 @@ class BranchComparison:
         if (git := git_changes(open_project.project.root)) is None:
             raise TransformError("The project is not in git, so it has no branch.", ErrorKind.RUNTIME)
         self.git = git
-        self.name = git.main or "the last commit"
+        self.name = git.main if git.main and git.main != git.branch else "the last commit"
         self.now = open_project
         self.base: OpenProject | None = None  # if the project was not there yet
         self.kinds = {unique_id: {Change.NEW} for unique_id in open_project.manifest.nodes}

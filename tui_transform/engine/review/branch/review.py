@@ -6,6 +6,7 @@ from difflib import unified_diff
 from itertools import islice
 
 from tui_transform.engine.analysis.check.checker import Checker
+from tui_transform.engine.analysis.metrics.findings import metric_findings
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import Cancelled, TransformError
@@ -18,6 +19,7 @@ from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.review.branch.columns import broken_contract, column_changes
 from tui_transform.engine.review.branch.comparison import BranchComparison
 from tui_transform.engine.review.branch.rows import diff_branch, why_not_compared
+from tui_transform.engine.run.artifacts.semantic_manifest import Definition
 from tui_transform.engine.run.open_project import OpenProject
 
 _MAX_DIFF_LINES = 2000
@@ -33,7 +35,9 @@ def answer_about_branch(
         return diff_branch(branch, query, cancellation, emit)
     nodes = open_project.manifest.nodes
     checker = Checker(open_project)
-    findings = checker.check({*branch.kinds, *branch.distances}).findings
+    findings = checker.check({*branch.kinds, *branch.distances}, cancellation).findings
+    if any(isinstance(nodes[key], Definition) for key in branch.kinds):
+        findings += metric_findings(open_project.manifest, open_project.project)
     columns = column_changes(branch, checker)
     reached = [key for key in branch.distances if isinstance(nodes[key], Model | Snapshot)]
     exposures = (node for key in branch.distances if isinstance(node := nodes[key], Exposure))

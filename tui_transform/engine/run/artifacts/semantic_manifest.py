@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tui_transform.engine.core.manifest import Manifest
-from tui_transform.engine.core.nodes import Json, Metric, Model, SavedQuery, SemanticModel
+from tui_transform.engine.core.nodes import Consumer, Exposure, Json, Metric, Model, SavedQuery, SemanticModel
 from tui_transform.engine.parse.semantic.links import node_relation
 
 Definition = SemanticModel | Metric | SavedQuery
@@ -19,7 +19,7 @@ def semantic_manifest(manifest: Manifest) -> Json:
         if isinstance(node, Model):
             if is_time_spine(node):
                 spines.append(node)
-        elif isinstance(node, Definition):
+        elif isinstance(node, Consumer) and not isinstance(node, Exposure):
             section, entry = entry_of(node)
             content[section].append(entry)
     undeclared = [model for model in spines if not model.time_spine and content["semantic_models"]]

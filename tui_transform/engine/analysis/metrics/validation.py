@@ -13,7 +13,7 @@ from metricflow_semantic_interfaces.validations.validator_helpers import Validat
 from tui_transform.engine.core.errors import ErrorKind, Location, Problem
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Json, Model, SemanticModel
-from tui_transform.engine.explore.metrics.places import place_of
+from tui_transform.engine.analysis.metrics.places import place_of
 from tui_transform.engine.project.project import Project
 from tui_transform.engine.run.artifacts.semantic_manifest import (
     Definition,
@@ -23,6 +23,7 @@ from tui_transform.engine.run.artifacts.semantic_manifest import (
     time_spine_entry,
 )
 
+_ELEMENTS = ("entities", "measures", "dimensions")
 _SHAPES = {
     "semantic_models": PydanticSemanticModel,
     "metrics": PydanticMetric,
@@ -39,8 +40,11 @@ def invalid_definitions(manifest: Manifest, project: Project) -> list[Problem]:
             try:
                 content[section].append(_SHAPES[section](**entry | _labelled_with(node.unique_id)))
             except ValueError as error:
-                message = f"Invalid entry '{node.name}': {_first_reason(error)}"
-                problems.append(_problem(message, manifest.location(node), node.unique_id))
+                fault = error.errors()[0]  # type: ignore[attr-defined]
+                key, *deeper = fault["loc"]
+                name = entry[key][deeper[0]]["name"] if key in _ELEMENTS and deeper else None
+                message = f"Invalid `{fault['loc'][-1]}` in '{name or node.name}': {fault['msg']}."
+                problems.append(_problem(message, place_of(manifest, project, node, name), node.unique_id))
     return problems or list(_broken_rules(PydanticSemanticManifest(**content), manifest, project))
 
 
@@ -79,11 +83,6 @@ def _broken_rules(
                 else:
                     place = place_of(manifest, project, node, element and element.element_name)
                     yield _problem(issue.message, place, node.unique_id)
-
-
-def _first_reason(error: ValueError) -> str:
-    """Pydantic gives a count, and then two lines for each fault."""
-    return ": ".join(line.strip() for line in str(error).splitlines()[1:3]).partition(" (type=")[0]
 
 
 def _problem(message: str, location: Location | None, unique_id: str | None = None) -> Problem:

@@ -1,0 +1,1 @@
+"""What is wrong with the definitions of metrics, and where."""
