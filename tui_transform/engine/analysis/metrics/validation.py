@@ -10,10 +10,10 @@ from metricflow_semantic_interfaces.implementations.time_spine import PydanticTi
 from metricflow_semantic_interfaces.validations.semantic_manifest_validator import SemanticManifestValidator
 from metricflow_semantic_interfaces.validations.validator_helpers import ValidationIssueLevel
 
+from tui_transform.engine.analysis.metrics.places import place_of
 from tui_transform.engine.core.errors import ErrorKind, Location, Problem
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Json, Model, SemanticModel
-from tui_transform.engine.analysis.metrics.places import place_of
 from tui_transform.engine.project.project import Project
 from tui_transform.engine.run.artifacts.semantic_manifest import (
     Definition,

@@ -8,13 +8,13 @@ import msgspec
 from msgspec.structs import replace
 
 from tui_transform.engine.adapters.sandbox import require_reading
+from tui_transform.engine.analysis.metrics.places import place_of_word
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, did_you_mean
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Metric, Model, Node, SavedQuery, SemanticModel
 from tui_transform.engine.core.reports.queries import CompiledSql, GroupBys, ListGroupBys, QueryMetrics, Rows
-from tui_transform.engine.analysis.metrics.places import place_of_word
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.explore.rows import first_rows
 from tui_transform.engine.run.artifacts.semantic_manifest import is_time_spine, semantic_manifest
@@ -74,8 +74,8 @@ def _planner(runtime: Runtime) -> "Planner":
     if not find_spec("metricflow"):
         hint = "Install it with: pip install 'tui-transform[metrics]'"
         raise TransformError("Metric queries need MetricFlow.", ErrorKind.RUNTIME, hint=hint)
-    from tui_transform.engine.explore.metrics.planner import Planner
     from tui_transform.engine.analysis.metrics.validation import invalid_definitions
+    from tui_transform.engine.explore.metrics.planner import Planner
 
     manifest = runtime.manifest
     for problem in manifest.problems:
