@@ -96,6 +96,17 @@ class Tour:
         await self.press("escape", "1", "escape", "2")
         await self.shoot("narrow")
 
+        await self._pilot.resize_terminal(*WIDE)
+        await self.edit("group by order_id, product_id", "group by order_id")
+        await self.press("1", "B", "f", *"revenue", "enter", "p", "down", "enter", "j", "j")
+        await self.shoot("metric")
+        subprocess.run(["git", "checkout", "-qb", "card-fees"], cwd=self._root, check=True)
+        await self.edit(
+            "charged - refunded as", "charged * 0.03 as card_fee,\n    charged * 0.97 - refunded as"
+        )
+        await self.press("M", "j", "d", "j", "d", "g", "j", "d")
+        await self.shoot("review")
+
 
 def copy_of_demo(folder: Path) -> Path:
     root = folder / "tea_shop"

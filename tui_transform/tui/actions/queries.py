@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Problem, TransformError
 from tui_transform.engine.core.events import Event, Message
-from tui_transform.engine.core.nodes import Buildable, DataTest, Model, Source, Templated
+from tui_transform.engine.core.nodes import Buildable, DataTest, Metric, Model, SavedQuery, Source, Templated
 from tui_transform.engine.core.reports.queries import (
     TYPED_QUERY_PATH,
     AdHoc,
@@ -19,12 +19,18 @@ from tui_transform.engine.core.reports.queries import (
     Diff,
     DiffNode,
     FailingRows,
+    GroupBys,
+    ListGroupBys,
     PreviewCte,
     PreviewNode,
     Query,
+    QueryMetrics,
     Rows,
 )
+from tui_transform.tui.dialogs.dialog import Dialog
+from tui_transform.tui.dialogs.group_by import GroupByPicker
 from tui_transform.tui.dialogs.picker import Picker
+from tui_transform.tui.dialogs.waiting import Waiting
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.inquiry import Inquiry, RowsWanted
 from tui_transform.tui.paint.view import Hint
@@ -45,13 +51,30 @@ def preview(bench: Workbench) -> None:
     data = bench.panes.data
     if bench.layout.focus == "data" and not isinstance(data, Page) and data.inquiry.outdated:
         show_answer(bench, data.inquiry.query, data.inquiry.title)
+    elif isinstance(node := bench.node(), Metric):
+        _choose_group_by(bench, node.name)
     else:
         show_answer(bench, *rows_of_node(bench))
+
+
+def _choose_group_by(bench: Workbench, metric: str) -> None:
+    def show(group_by: tuple[str, ...]) -> None:
+        show_answer(bench, QueryMetrics(metrics=(metric,), group_by=group_by), metric)
+
+    def picker(answer: Answer) -> GroupByPicker:
+        assert isinstance(answer, GroupBys)
+        return GroupByPicker(metric, answer.items, show)
+
+    open_when_answered(bench, Waiting(metric, "Finding its dimensions…"), ListGroupBys((metric,)), picker)
 
 
 def rows_of_node(bench: Workbench) -> tuple[RowsWanted, str]:
     """The query for the node under the cursor, and its title."""
     node = bench.node()
+    if isinstance(node, SavedQuery):
+        return QueryMetrics(saved_query=node.name), node.name
+    if isinstance(node, Metric):
+        raise Unavailable("p first asks what to group the metric by.")
     if not isinstance(node, Buildable | Source) or node.resource_type in ("operation", "function"):
         raise Unavailable(f"{node.label} has no rows to preview.")
     kind = FailingRows if isinstance(node, DataTest) else PreviewNode
@@ -118,7 +141,7 @@ def show_answer(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> N
             problem = _in_typed_query(problem, query.sql)
             hints = ["query", "back"]
             bench.failed_query = query.sql
-        elif bench.board.names_unbuilt(problem, query.unique_id):
+        elif inquiry.unique_id and bench.board.names_unbuilt(problem, inquiry.unique_id):
             problem = replace(problem, hint=problem.hint or _NOT_BUILT)
             hints = ["widen", "build", "edit"]
         elif getattr(query, "where", ""):
@@ -226,6 +249,23 @@ def ask(
     bench: Workbench, query: Query, done: Callable[[Answer], None], failed: Callable[[TransformError], None]
 ) -> None:
     _ask(bench, query, lambda answer: answer, done, failed)
+
+
+def open_when_answered(
+    bench: Workbench, waiting: Waiting, query: Query, make: Callable[[Answer], Dialog]
+) -> None:
+    def answered(answer: Answer) -> None:
+        if bench.dialog is waiting:
+            waiting.closed = True
+            bench.dialog = make(answer)
+            waiting.hand_over(bench.dialog)
+
+    def give_up() -> None:
+        stop(bench)
+
+    waiting.on_cancel = give_up
+    bench.dialog = waiting
+    ask(bench, query, answered, bench.show_error)
 
 
 def _ask(

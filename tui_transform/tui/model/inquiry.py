@@ -4,12 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tui_transform.engine.core.nodes import Buildable, Model, Seed, Snapshot
-from tui_transform.engine.core.reports.queries import AdHoc, DiffNode, FailingRows, PreviewCte, PreviewNode
+from tui_transform.engine.core.nodes import Buildable, Consumer, Model, Seed, Snapshot
+from tui_transform.engine.core.reports.queries import (
+    AdHoc,
+    DiffNode,
+    FailingRows,
+    PreviewCte,
+    PreviewNode,
+    QueryMetrics,
+)
 from tui_transform.engine.core.request import Deferral
 from tui_transform.tui.model.catalog import Catalog
 
-RowsWanted = PreviewNode | PreviewCte | FailingRows | AdHoc
+RowsWanted = PreviewNode | PreviewCte | FailingRows | AdHoc | QueryMetrics
 
 
 @dataclass(eq=False)
@@ -25,7 +32,7 @@ class Inquiry:
 
     @property
     def unique_id(self) -> str | None:
-        return None if isinstance(self.query, AdHoc) else self.query.unique_id
+        return None if isinstance(self.query, AdHoc | QueryMetrics) else self.query.unique_id
 
     def why_outdated(self, now: Catalog, deferral: Deferral | None, built: Sequence[str]) -> str:
         """It can take a while, so call it in the background."""
@@ -42,6 +49,7 @@ class Inquiry:
             stored = above | read
             rendered = subjects - read
             rendered |= {id for id in stored if isinstance(node := nodes[id], Model) and node.is_ephemeral}
+            rendered |= {id for id in stored if isinstance(nodes[id], Consumer)}
         edited = now.edited_since(self.catalog) if now is not self.catalog and rendered else frozenset()
         if id := min(rendered & edited, default=None):
             return f"{self.catalog.label(id)} was edited"
@@ -51,6 +59,9 @@ class Inquiry:
     def _subjects(self) -> set[str]:
         """Those of a typed query are the nodes that it names, by `ref` or as tables."""
         nodes = self.catalog.nodes
+        if isinstance(self.query, QueryMetrics):
+            names = {*self.query.metrics, self.query.saved_query}
+            return {id for id, node in nodes.items() if isinstance(node, Consumer) and node.name in names}
         if not isinstance(self.query, AdHoc):
             return {self.query.unique_id} & nodes.keys()
         words = set(re.findall(r"\w+", self.query.sql.lower()))

@@ -2,12 +2,12 @@
 
 from functools import lru_cache, partial
 
-from tui_transform.engine.core.reports.diff_report import listed_downstream
+from tui_transform.engine.core.reports.diff_report import listed_downstream, report
 from tui_transform.engine.core.reports.queries import Diff
 from tui_transform.tui.model.inquiry import Inquiry
 from tui_transform.tui.paint.lines import Line, tint
 from tui_transform.tui.paint.view import Hint, TextView, clamp
-from tui_transform.tui.panes.page import diff_lines, outdated_lines
+from tui_transform.tui.panes.page import outdated_lines, report_lines
 
 
 class DiffPane(TextView):
@@ -16,7 +16,7 @@ class DiffPane(TextView):
     def __init__(self, inquiry: Inquiry, diff: Diff) -> None:
         self.inquiry = inquiry
         self.title = inquiry.title
-        self._report = lru_cache(2)(partial(diff_lines, diff))
+        self._report = lru_cache(2)(partial(report_lines, report(diff)))
         self._downstream = listed_downstream(diff)
         self._tail = len(self._downstream) + (len(diff.downstream) > len(self._downstream))
         self._chosen = 0

@@ -1,11 +1,10 @@
 """Tabs that only have something to say: a wait, an error, a data diff, or how to begin."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from tui_transform.engine.core.errors import Problem
-from tui_transform.engine.core.reports.diff_report import report
-from tui_transform.engine.core.reports.queries import Diff
+from tui_transform.engine.core.reports import diff_report
 from tui_transform.tui.model.findings import Caution, ink_of
 from tui_transform.tui.model.inquiry import Inquiry
 from tui_transform.tui.paint.lines import Line, fit, key_hints, spread
@@ -51,9 +50,9 @@ def problem_lines(problem: Problem, width: int) -> list[Line]:
     ]
 
 
-def diff_lines(diff: Diff, width: int) -> list[Line]:
+def report_lines(report: Iterable[diff_report.Line], width: int) -> list[Line]:
     lines: list[Line] = []
-    for style, text in report(diff):
+    for style, text in report:
         ink = _INKS.get(style, "")
         in_table = text.startswith(" ")  # it keeps its columns, and scrolls sideways
         lines += [[(f" {text}", ink)]] if in_table else paragraph(text, ink, width, margin=1)

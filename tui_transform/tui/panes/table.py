@@ -2,9 +2,20 @@
 
 from collections.abc import Callable
 
-from tui_transform.engine.core.reports.queries import AdHoc, Cell, Column, FailingRows, Profile, Rows, Values
+from tui_transform.engine.core.nodes import Metric
+from tui_transform.engine.core.reports.queries import (
+    AdHoc,
+    Cell,
+    Column,
+    FailingRows,
+    Profile,
+    QueryMetrics,
+    Rows,
+    Values,
+)
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.model.inquiry import Inquiry, RowsWanted
+from tui_transform.tui.paint.chart import chart
 from tui_transform.tui.paint.lines import Line, bar, cells, crop, fit, joined, pad, tint, tint_matches
 from tui_transform.tui.paint.view import Hint, View, clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
@@ -14,6 +25,7 @@ MOST_ROWS = 10_000  # that scrolling fetches
 _MAX_COLUMN_WIDTH = 40
 _MAX_CHARACTERS = 20_000
 _BAR_WIDTH = 20
+_CHART_HEIGHT = 6
 _NULL = "‹null›"  # not a bare word, which a string could be too
 
 
@@ -36,6 +48,7 @@ class TablePane(View):
         self._widths = [self._natural_width(index) for index in range(len(answer.columns))]
         self._searched = ["\0".join(filter(None, row)).lower() for row in answer.rows]
         self._heading_rows = 2
+        self._metrics = self._metric_columns()
 
     @property
     def title(self) -> str:
@@ -59,6 +72,15 @@ class TablePane(View):
             case Profile():
                 return self.shown[self.cursor][0] if self.shown else None
         return self.answer.columns[self.column].name if self.answer.columns else None
+
+    def _metric_columns(self) -> list[int]:
+        if not isinstance(self.query, QueryMetrics) or self.query.summary:
+            return []
+        names = {
+            node.name.lower() for node in self.inquiry.catalog.nodes.values() if isinstance(node, Metric)
+        }
+        columns = enumerate(self.answer.columns)
+        return [index for index, column in columns if column.numeric and column.name.lower() in names]
 
     def _natural_width(self, index: int) -> int:
         column = self.answer.columns[index]
@@ -89,7 +111,7 @@ class TablePane(View):
         names = [span for index in columns for span in self._heading(index)]
         types = [self._cell(index, self.answer.columns[index].type.lower(), "muted") for index in columns]
         headings = [names] if isinstance(self.query.summary, Profile) else [names, types]
-        above = [*outdated_lines(self.inquiry, self.width), *self._question()]
+        above = [*outdated_lines(self.inquiry, self.width), *self._question(), *self._chart()]
         above += [tint(heading, "bar", self.width) for heading in headings]
         self._heading_rows = len(above)
         height = self.height - len(above)
@@ -113,6 +135,14 @@ class TablePane(View):
         lines = [[(f" {_on_one_line(query.sql)}", "muted")]] if isinstance(query, AdHoc) else []
         lines += [[(" where ", "key"), *joined(conditions, (" · ", "muted"))]] if conditions else []
         return [fit(line, self.width) for line in lines]
+
+    def _chart(self) -> list[Line]:
+        """Of the metric under the cursor, or else of the first."""
+        if not (metrics := self._metrics) or len(self.shown) < 2:
+            return []
+        charted = self.column if self.column in metrics else metrics[0]
+        height = min(max(self.height // 3, 1), _CHART_HEIGHT)
+        return chart([row[charted] for row in self.shown], self.cursor, self.width, height)
 
     def _visible_columns(self) -> range:
         self.first_column = min(self.first_column, self.column)

@@ -18,7 +18,11 @@ _GROUP: Json = {"meta": {}}
 _EXPOSURE: Json = {"enabled": True, "tags": [], "meta": {}}
 _SEMANTIC: Json = {"enabled": True, "group": None, "meta": {}}
 _SAVED_QUERY: Json = _SEMANTIC | {"export_as": None, "schema": None, "cache": {"enabled": False}}
-_ELEMENTS = {"entities": shapes.Entity, "measures": shapes.Measure, "dimensions": shapes.Dimension}
+_ELEMENTS: dict[str, type[shapes.Element]] = {
+    "entities": shapes.Entity,
+    "measures": shapes.Measure,
+    "dimensions": shapes.Dimension,
+}
 _CUMULATIVE = "cumulative_type_params"
 
 
