@@ -212,6 +212,7 @@ def test_without_the_extra_it_says_what_to_install(project):
     ("reply", "cut"),
     [
         ({"id": "a", "code": "x" * 10**6, "columns": ["a", "b"]}, ["code"]),
+        ({"id": "a", "config": {"x" * 10**5: 1}}, ["config"]),
         ({"id": "a", "rows": [["x" * 300] * 2000]}, ["rows"]),
         ({"id": "a", "reasons": {str(n): "why" for n in range(10**4)}}, ["reasons"]),
     ],

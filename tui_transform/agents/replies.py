@@ -8,7 +8,7 @@ import msgspec
 MAX_CHARACTERS = 24_000
 
 _CUT = "... (cut short)"
-_SHORTEST_CUT = 400  # a text is left this long, for as long as there is a list to shorten
+_SHORTEST_CUT = 400  # no text is cut that is shorter
 
 Reply = dict[str, Any]
 _Place = tuple[dict[str, Any] | list[Any], Any, str]  # a container, a key in it, and the name of the field
@@ -21,10 +21,9 @@ def present(**fields: Any) -> Reply:
 
 def bounded(reply: Reply) -> str:
     """The largest list or text is halved until it fits, and `cut_short` names the fields that were."""
-    plain = msgspec.to_builtins(reply, enc_hook=str, str_keys=True)
-    plain = msgspec.json.decode(msgspec.json.encode(plain))  # a copy of its own, with lists for tuples
+    plain = msgspec.json.decode(_encoded(msgspec.to_builtins(reply, enc_hook=str, str_keys=True)))
     cut: dict[str, None] = {}
-    while len(text := _encoded(plain)) > MAX_CHARACTERS:
+    while len(text := _encoded(plain | present(cut_short=list(cut)))) > MAX_CHARACTERS:
         container, key, name = max(_cuttable(plain, ""), key=lambda place: _weight(place[0][place[1]]))
         value = container[key]
         if isinstance(value, dict):
@@ -32,7 +31,6 @@ def bounded(reply: Reply) -> str:
         else:
             container[key] = value[: len(value) // 2] + (_CUT if isinstance(value, str) else [])
         cut[name] = None
-        plain["cut_short"] = list(cut)
         if name == "rows":
             plain["more_rows"] = True
     return text
@@ -41,7 +39,7 @@ def bounded(reply: Reply) -> str:
 def _cuttable(container: Any, name: str) -> Iterator[_Place]:
     for key, value in container.items() if isinstance(container, dict) else enumerate(container):
         field = name or str(key)
-        if isinstance(value, str | list | dict) and len(value) > 1:
+        if isinstance(value, str | list | dict) and value:
             yield container, key, field
         if isinstance(value, list | dict):
             yield from _cuttable(value, field)
@@ -52,7 +50,7 @@ def _weight(value: str | list[Any] | dict[str, Any]) -> int:
     if isinstance(value, str):
         return len(value) if len(value) > _SHORTEST_CUT else 0
     sizes = [len(_encoded(item)) for item in (value.items() if isinstance(value, dict) else value)]
-    return sum(sizes) - max(sizes)
+    return sum(sizes) - max(sizes) + 1
 
 
 def _encoded(value: object) -> str:

@@ -35,6 +35,7 @@ def completion_list(found: Completions, document: Document) -> types.CompletionL
             kind=_KINDS[symbol.kind][0],
             detail=symbol.detail or None,
             documentation=_markdown(symbol.description) if symbol.description else None,
+            filter_text=symbol.name,
             sort_text=f"{rank:04}",
             text_edit=types.TextEdit(replaced, symbol.text),
         )

@@ -147,7 +147,8 @@ def test_duckdb_reads_the_projects_data_files(project, outside):
     ],
 )
 def test_duckdb_reads_no_other_file(project, outside, sql):
-    project.profile(note="keys/login.p8").write({"keys/login.p8": CANARY, "linked/plain.csv": "a"})
+    project.profile(note="keys/login.p8", settings={"temp_directory": str(outside.parent)})
+    project.write({"keys/login.p8": CANARY, "linked/plain.csv": "a"})
     (project.root / "linked/file.csv").symlink_to(outside)
     (project.root / "linked/folder").symlink_to(outside.parent)
     sql = sql.replace("OUTSIDE", str(outside)).replace("ROOT", str(project.root))

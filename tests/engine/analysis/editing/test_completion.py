@@ -7,6 +7,7 @@ from tests.editing import SHOP
 MODEL = "models/orders.sql"
 YAML = "models/schema.yml"
 SETTINGS = "dbt_project.yml"
+STAGED_REF = "{{ ref('stg_orders') }}"
 STAGED = "models:\n  - name: stg_orders\n"
 COLUMN = STAGED + "    columns:\n      - name: order_id\n"
 RELATIONSHIPS = COLUMN + "        tests:\n        - relationships:\n"
@@ -49,6 +50,19 @@ def offered(workspace, typed, path=MODEL):
         (MODEL, "select 'from ‸", []),
         (MODEL, "select * from acc‸", ["{{ source('crm', 'accounts') }}"]),
         (MODEL, "with stage as (select 1) select * from stg‸", ["{{ ref('stg_orders') }}", "stage"]),
+        (MODEL, f"select ‸ from {STAGED_REF}", ["order_id", "customer_id", "amount"]),
+        (MODEL, f"select extract(day from am‸) from {STAGED_REF}", ["amount"]),
+        (MODEL, f"with a as (select amount as n from {STAGED_REF}) select sum(a.‸ from a", ["n"]),
+        (
+            MODEL,
+            f"select 1 from {STAGED_REF} as o join {{{{ source('crm', 'accounts') }}}} a on a.‸",
+            ["account_id"],
+        ),
+        (MODEL, f"select 1 from {STAGED_REF} {{% if is_incremental() %}} where am‸", ["amount"]),
+        (MODEL, f"select amount as ‸ from {STAGED_REF}", []),
+        (MODEL, 'with a as (select 1 as "a b") select ‸ from a', ['"a b"']),
+        ("snapshots/s.sql", f"{{% snapshot s %}}select am‸ from {STAGED_REF}{{% endsnapshot %}}", ["amount"]),
+        ("", f"select am‸ from {STAGED_REF}", ["amount"]),
         ("", "select * from {{ ref('stg‸", ["stg_orders"]),
         ("models/new.py", "def model(dbt, session):\n    return dbt.ref('stg‸", ["stg_orders"]),
         ("models/notes.md", "{{ doc('‸", ["order_status"]),

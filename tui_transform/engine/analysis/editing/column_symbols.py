@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tui_transform.engine.analysis.check.checker import Checker
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
+from tui_transform.engine.analysis.editing.jinja_text import sql_of
 from tui_transform.engine.analysis.editing.source_text import SourceText
 from tui_transform.engine.analysis.editing.yaml_text import read_lines
 from tui_transform.engine.builtins.runtime import Runtime
@@ -36,7 +37,10 @@ class ColumnSymbols:
 
     def in_scope(self, start: int) -> Iterator[Symbol]:
         source = self._source
-        for column in self._checker.in_scope(source.draft(source.text), start):
+        # Without its statements, for a block that is still open, a branch that is not taken, or a snapshot.
+        texts = dict.fromkeys([source.text, sql_of(source.text, kept="expression")])
+        found = (self._checker.in_scope(source.draft(text), start) for text in texts)
+        for column in next(filter(None, found), []):
             is_plain = source.syntax.is_one_name(column.name) and not column.name[0].isdigit()
             spelling = "" if is_plain else self._dialect.quote(column.name)
             detail = ", ".join(filter(None, (column.table, column.data_type)))

@@ -58,11 +58,11 @@ def open_tag(before: str) -> Tag | None:
     return None
 
 
-def sql_of(text: str) -> str:
-    """With blanks for the tags, so that every offset holds."""
+def sql_of(text: str, kept: str = "") -> str:
+    """With blanks for the tags, so that every offset holds. Those of the kind `kept` stay."""
     parts = []
     position = 0
-    for tag in tags_in(text):
+    for tag in (tag for tag in tags_in(text) if tag.kind != kept):
         parts += [text[position : tag.start], _VISIBLE.sub(" ", text[tag.start : tag.end])]
         position = tag.end
     return "".join([*parts, text[position:]])

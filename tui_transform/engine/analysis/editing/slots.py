@@ -79,11 +79,26 @@ class Slots:
 
     def _in_sql(self, start: int) -> Iterable[Symbol]:
         source = self._source
-        keys = [token.key for token in source.syntax.tokens(sql_of(source.text[:start]) + " ")]
-        follows_tag = source.text[:start].rstrip().endswith("}}")
-        if keys[-1:] in (["from"], ["join"]) and keys[-2:-1] != ["distinct"]:
-            return () if follows_tag else chain(source.ctes(), self._vocabulary.relations())
-        return () if keys[-1:] == ["as"] else self._columns.in_scope(start)
+        before = source.text[:start]
+        brackets: list[list[str]] = [[]]  # the keys so far in each that is open
+        for token in source.syntax.tokens(sql_of(before)):
+            if token.key == ")" and brackets[1:]:
+                brackets.pop()
+            brackets[-1].append(token.key)
+            if token.key == "(":
+                brackets.append([])
+        match brackets[-1]:
+            case [*_, "as"]:
+                return ()
+            case [*_, "distinct", "from"]:
+                pass
+            # Unlike the FROM in `extract(year from`
+            case [*keys, "from" | "join" as last] if (
+                last == "join" or not keys or {"select", "with"} & {*keys}
+            ):
+                is_named = before.rstrip().endswith("}}")
+                return () if is_named else chain(source.ctes(), self._vocabulary.relations())
+        return self._columns.in_scope(start)
 
     def _in_expression(self, expression: Expression, before: str) -> Iterable[Symbol]:
         vocabulary = self._vocabulary

@@ -38,6 +38,7 @@ _LEFT_OUT = (
     "lock_",
     "enable_external_access",
     "access_mode",
+    "temp_directory",  # which would be open to reading
 )
 
 
