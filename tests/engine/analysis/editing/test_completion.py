@@ -62,6 +62,8 @@ def offered(workspace, typed, path=MODEL):
         (MODEL, f"select amount as ‸ from {STAGED_REF}", []),
         (MODEL, 'with a as (select 1 as "a b") select ‸ from a', ['"a b"']),
         ("snapshots/s.sql", f"{{% snapshot s %}}select am‸ from {STAGED_REF}{{% endsnapshot %}}", ["amount"]),
+        (MODEL, f"select {{{{ cents('am‸') }}}} from {STAGED_REF}", ["amount"]),
+        (MODEL, f"select {{{{ no_such() }}}} as b, am‸ from {STAGED_REF}\n{{{{ no_such() }}}}", ["amount"]),
         ("", f"select am‸ from {STAGED_REF}", ["amount"]),
         ("", "select * from {{ ref('stg‸", ["stg_orders"]),
         ("models/new.py", "def model(dbt, session):\n    return dbt.ref('stg‸", ["stg_orders"]),

@@ -25,6 +25,7 @@ def mentioned(workspace, project, typed, path=ORDERS):
         ("{{ shop.ce‸nts('a') }}", "cents", "macros/money.sql:1", "(column, scale=100)"),
         ("{% set n = 1 %}\n{{ ‸n }}", "n", f"{ORDERS}:1", ""),
         ("{{ dbt.date‸add( }}", "dateadd", "None", "built in"),
+        ("select {{ cents('order‸_id') }} from {{ ref('stg_orders') }}", "order_id", f"{STAGED}:1", "own"),
         ("with a as (select 1),\nb as (from a) from ‸b", "b", f"{ORDERS}:2", "CTE"),
         ("select o.order‸_id from {{ ref('stg_orders') }} o", "order_id", f"{STAGED}:1", "own number"),
         (

@@ -79,9 +79,10 @@ class Assistant:
 
     def _named(self, start: int, end: int) -> Symbol | None:
         word = self._source.text[start:end]
+        if self._source.language == "sql" and (column := self._columns.used_at(start, word)):
+            return column
         if self._slots.is_sql(start):
-            ctes = (cte for cte in self._source.ctes() if cte.name.lower() == word.lower())
-            return self._columns.used_at(start, word) or next(ctes, None)
+            return next((cte for cte in self._source.ctes() if cte.name.lower() == word.lower()), None)
         for symbol in self._slots.names(start):
             if symbol.kind == "column" and symbol.unique_id and symbol.name.lower() == word.lower():
                 return self._columns.symbol(ColumnId(symbol.unique_id, symbol.name))

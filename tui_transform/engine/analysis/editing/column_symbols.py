@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tui_transform.engine.analysis.check.checker import Checker
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
-from tui_transform.engine.analysis.editing.jinja_text import sql_of
+from tui_transform.engine.analysis.editing.jinja_text import STAND_IN, sketch_of
 from tui_transform.engine.analysis.editing.source_text import SourceText
 from tui_transform.engine.analysis.editing.yaml_text import read_lines
 from tui_transform.engine.builtins.runtime import Runtime
@@ -35,16 +35,21 @@ class ColumnSymbols:
                 description = documented.get(column.name.lower(), "")
                 yield Symbol(column.name, "column", column.data_type, description, unique_id=node.unique_id)
 
+    def of_parents(self) -> Iterator[Symbol]:
+        """For where there is no query to ask, as in a macro's argument."""
+        for unique_id in self._source.draft(self._source.text).parents:
+            yield from self.of_node(unique_id)
+
     def in_scope(self, start: int) -> Iterator[Symbol]:
         source = self._source
-        # Without its statements, for a block that is still open, a branch that is not taken, or a snapshot.
-        texts = dict.fromkeys([source.text, sql_of(source.text, kept="expression")])
+        texts = dict.fromkeys([source.text, sketch_of(source.text)])
         found = (self._checker.in_scope(source.draft(text), start) for text in texts)
         for column in next(filter(None, found), []):
             is_plain = source.syntax.is_one_name(column.name) and not column.name[0].isdigit()
             spelling = "" if is_plain else self._dialect.quote(column.name)
             detail = ", ".join(filter(None, (column.table, column.data_type)))
-            yield Symbol(column.name, "column", detail, spelling=spelling)
+            if column.name != STAND_IN:
+                yield Symbol(column.name, "column", detail, spelling=spelling)
 
     def used_at(self, offset: int, word: str) -> Symbol | None:
         """In the code of a node, as it was last loaded."""

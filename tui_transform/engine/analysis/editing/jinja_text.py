@@ -1,17 +1,21 @@
 """Reading Jinja that may break off anywhere."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tui_transform.engine.core.errors import Location, OverLimit, TransformError
 from tui_transform.engine.templating.tags import STRING, Tag, scan
 
+STAND_IN = "_"  # in a sketch, for an expression: it passes for a value, a name or a type
+
 _OPENING = re.compile(r"\{[{%#]")
 _MARK = re.compile(rf"{STRING}|\{{[{{%]|%\}}|[{{}}]", re.DOTALL)
 _KINDS = {"{{": "expression", "{%": "statement", "{#": "comment"}
 _TOKEN = re.compile(rf"""(?P<string>{STRING})|(?P<unclosed>['"].*)|(?P<name>[\w.]+)|[=!<>]=|\S""", re.DOTALL)
+_RELATION = re.compile(r"\{\{-?\s*(?:ref|source)\s*\(")
+_LINE_END = re.compile(r"[ \t]*$", re.MULTILINE)
 _VISIBLE = re.compile(r"[^\n]")
 _BINDING = re.compile(
     r"\{%[-+]?\s*(?:(?:set|for)\s+([\w\s,]+?)(?:\sin\s|=|[-+]?%\})|(?:macro|test)\s+\w+\s*\()"
@@ -58,12 +62,36 @@ def open_tag(before: str) -> Tag | None:
     return None
 
 
-def sql_of(text: str, kept: str = "") -> str:
-    """With blanks for the tags, so that every offset holds. Those of the kind `kept` stay."""
+def sql_of(text: str) -> str:
+    """With blanks for the tags, so that every offset holds."""
+    return _with_stand_ins(text, lambda tag: "")
+
+
+def sketch_of(text: str) -> str:
+    """What renders whatever is unfinished or needs the warehouse: only `ref` and `source` are left."""
+
+    def stand_in(tag: Tag) -> str:
+        if tag.kind != "expression":
+            return ""
+        if _RELATION.match(text, tag.start):
+            return text[tag.start : tag.end]
+        before = text[text.rfind("\n", 0, tag.start) + 1 : tag.start]
+        has_own_lines = not before.strip() and _LINE_END.match(text, tag.end)
+        return "" if has_own_lines else STAND_IN
+
+    return _with_stand_ins(text, stand_in)
+
+
+def _with_stand_ins(text: str, stand_in: Callable[[Tag], str]) -> str:
     parts = []
     position = 0
-    for tag in (tag for tag in tags_in(text) if tag.kind != kept):
-        parts += [text[position : tag.start], _VISIBLE.sub(" ", text[tag.start : tag.end])]
+    for tag in tags_in(text):
+        start = stand_in(tag)
+        parts += [
+            text[position : tag.start],
+            start,
+            _VISIBLE.sub(" ", text[tag.start + len(start) : tag.end]),
+        ]
         position = tag.end
     return "".join([*parts, text[position:]])
 

@@ -29,6 +29,7 @@ _NAME_COLUMNS = frozenset(
     {"unique_key", "updated_at", "check_cols", "event_time", "merge_update_columns", "merge_exclude_columns"}
     | {"cluster_by", "loaded_at_field", "column_name", "combination_of_columns", "columns"}
 )
+_TAKE_NO_COLUMN = frozenset({"ref", "source", "function", "var", "env_var", "log", "print"})
 _TESTS = ("data_tests", "tests")
 _TYPE_UNDER = {
     **dict.fromkeys(("models", "versions"), "model"),
@@ -146,6 +147,8 @@ class Slots:
                 return vocabulary.docs()
             case "adapter.dispatch", [], "":
                 return vocabulary.macros()
+            case name, _, _ if name and name not in _TAKE_NO_COLUMN and self._source.language == "sql":
+                return self._columns.of_parents()
         return ()
 
     def _config_values(self, key: str, unique_id: str | None) -> Iterable[Symbol]:

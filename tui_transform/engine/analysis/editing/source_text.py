@@ -59,9 +59,10 @@ class SourceText:
         return self.node.resource_type if self.node else "model"
 
     def draft(self, text: str) -> Templated:
-        """A node with this code, whose parents are those that it names."""
-        parents = dict.fromkeys(unique_id for _, _, unique_id in self.calls(text))
+        """A node with this code, and the parents that it names. It keeps its own, which macros may name."""
         node = self.node or inline_node(self._runtime, text)
+        named = (unique_id for _, _, unique_id in self.calls(text))
+        parents = dict.fromkeys([*named, *(key for key in node.parents if key in self._manifest.nodes)])
         return replace(node, raw_code=text, depends_on=DependsOn(nodes=list(parents)))
 
     def calls(self, text: str) -> Iterator[tuple[int, int, str]]:
