@@ -6,9 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import suites
+from benchmarks import parsing, suites
 from benchmarks.synthetic import write_project
-from benchmarks.timing import installed_dbt
+from benchmarks.timing import OURS, installed_dbt
 
 # A child's peak memory counts what its parent held, so the suites that load data here come last.
 SUITES = ["commands", "growth", "reviewing", "screen", "language-server", "reuse", "large-data"]
@@ -23,9 +23,14 @@ def main() -> None:
     parser.add_argument(
         "--projects", nargs="+", type=Path, help="time these instead; each needs its profiles.yml"
     )
+    parser.add_argument("--parse", nargs="+", type=Path, help="time only parsing these, cold and after edits")
+    parser.add_argument("--compile", nargs="+", type=Path, help="time only a cold compile of these")
+    parser.add_argument("--runs", type=int, default=1, help="of each side, for --parse and --compile")
+    parser.add_argument("--engine", type=Path, default=OURS, help="our executable, for those two")
     parser.add_argument("--dbt", type=Path, help="a dbt executable; by default one is installed in .venv-dbt")
     arguments = parser.parse_args()
-    for suite in ["projects"] if arguments.projects else sorted(arguments.only, key=SUITES.index):
+    given = [suite for suite in ("projects", "parse", "compile") if getattr(arguments, suite)]
+    for suite in given or sorted(arguments.only, key=SUITES.index):
         with tempfile.TemporaryDirectory() as folder:
             run(suite, arguments, Path(folder))
 
@@ -44,6 +49,10 @@ def run(suite: str, arguments: argparse.Namespace, scratch: Path) -> None:
     elif suite == "language-server":
         project = write_project(scratch, arguments.models)
         subprocess.run([sys.executable, Path(__file__).with_name("language_server.py"), project], check=True)
+    elif suite in ("parse", "compile"):
+        measure = parsing.parsing if suite == "parse" else parsing.compiling
+        engines = [arguments.dbt or installed_dbt(), arguments.engine]
+        measure(engines, scratch, getattr(arguments, suite), arguments.runs)
     elif suite == "commands":
         suites.commands(arguments.dbt or installed_dbt(), scratch, arguments.models)
     elif suite == "large-data":

@@ -108,7 +108,10 @@ def _apply(config: Json, unrendered: Json, layers: Iterable[Layer]) -> tuple[Jso
 
 
 def section_of(settings: Json, section: str) -> Json:
-    return next((settings[key] for key in _SECTIONS.get(section, (section,)) if settings.get(key)), {})
+    for key in _SECTIONS.get(section, (section,)):
+        if found := settings.get(key):
+            return found  # type: ignore[no-any-return]
+    return {}
 
 
 def _settings_of(level: Json) -> Json:
@@ -136,7 +139,16 @@ class ConfigResolver:
             self._inherited[key] = _apply(
                 defaults, {}, self._unaliased(self._project_layers(package, section, fqn))
             )
-        return _apply(*self._inherited[key], self._unaliased([*own, *self._root_layers(section, fqn)]))
+        layers = [*own, *self._root_layers(section, fqn)]
+        return _apply(*self._inherited[key], self._unaliased(layers)) if layers else self._inherited[key]
+
+    def is_named(self, section: str, fqn: Sequence[str]) -> bool:
+        """Whether a dbt_project.yml has settings for this very node."""
+        trees = (
+            section_of(self._project.packages[name].settings, section)
+            for name in {fqn[0], self._project.name}
+        )
+        return any(tree and len(_levels(tree, fqn)) > len(fqn) for tree in trees)
 
     def layers(self, section: str, fqn: Sequence[str], own: Sequence[Layer]) -> list[Layer]:
         """Every layer, weakest first."""

@@ -20,14 +20,16 @@ class Linker:
         self._manifest = state.manifest
         self._names = names
 
-    def link_all(self) -> None:
-        """Every node that is new, or may now find something else. Only a link with more to it is a step."""
+    def link_all(self, unsettled: set[str]) -> None:
+        """Each node that is new, or has a parent among `unsettled`. Only a link with more to it is a step."""
         steps = self._state.steps
         manifest = self._manifest
         nodes = manifest.nodes
-        remembered = {} if OUTLINE in steps.changed else steps.record.steps.get("links", {})
+        remembered = steps.record.steps.get("links", {})
         failed = {problem.unique_id for problem in steps.earlier.problems}
-        due = nodes if OUTLINE in steps.changed else {*steps.changed, *remembered, *failed}
+        due = {*steps.changed, *remembered, *failed}
+        if unsettled:
+            due.update(key for key, node in nodes.items() if not unsettled.isdisjoint(node.parents))
         for unique_id in [unique_id for unique_id in nodes if unique_id in due]:
             node = nodes[unique_id]
             if unique_id in remembered and unique_id not in failed and steps.replay("links", unique_id):
@@ -36,9 +38,9 @@ class Linker:
                     manifest.stranded_tests[unique_id] = stranded
             elif isinstance(node, (Templated, Consumer)):
                 said = len(manifest.warnings)
-                self._link(node)
+                self._link(self._state.own(node) if unique_id in steps.earlier.stranded_tests else node)
                 if len(manifest.warnings) > said or unique_id not in nodes:
-                    reads = frozenset({manifest.location(node).path})
+                    reads = frozenset({OUTLINE, manifest.location(node).path})
                     steps.ledger.steps["links"][unique_id] = Step(
                         warnings=manifest.warnings[said:], reads=reads
                     )

@@ -43,9 +43,10 @@ class Parser:
             parse_ahead(state, self._files, self._sources)
         self._definitions.read_all()
         describe_macros(state, self._properties.summaries.values())
+        altered = self._altered_names()
         names = self._names(earlier_names)
         self._definitions.read_tests(names)
-        self._link(names)
+        self._link(names, altered)
         self._read_unit_tests(names)
         self._recover_tests(names)
         check_project(state)
@@ -55,33 +56,38 @@ class Parser:
             names.add(node)
         return names
 
-    def _names(self, earlier: NameIndex | None) -> NameIndex:
-        if OUTLINE in self._steps.changed or self._has_new_outline():
-            self._steps.changed.add(OUTLINE)
-        elif earlier:
-            names = earlier.copy()
-            for node in self._state.own_nodes():
-                names.add(node)
-            return names
-        return name_index(self._state.project, self._manifest.nodes.values())
-
-    def _has_new_outline(self) -> bool:
+    def _altered_names(self) -> set[str]:
+        """Of the nodes that have come or gone, or changed in a way that matters to their children."""
         now = self._manifest
         before = self._steps.earlier
-        others = (before.nodes.keys() - now.nodes.keys()) | (before.disabled.keys() ^ now.disabled.keys())
-        return (
-            not all(unique_id.startswith(_TESTS) for unique_id in others)
-            or any(
-                _outline(node) != _outline(before.nodes.get(node.unique_id))
-                for node in self._state.own_nodes()
-                if node.resource_type != "test"
-            )
+        gone = [
+            before.nodes[key] for key in before.nodes.keys() - now.nodes.keys() if not key.startswith(_TESTS)
+        ]
+        names = {node.name for node in gone}
+        for node in self._state.own_nodes():
+            old = before.nodes.get(node.unique_id)
+            if node.resource_type != "test" and node is not old and _outline(node) != _outline(old):
+                names.add(node.name)
+        if (
+            names
+            or not all(key.startswith(_TESTS) for key in before.disabled.keys() ^ now.disabled.keys())
             # A broken file may be why something is missing.
             or any(not problem.unique_id for problem in (*before.problems, *now.problems))
-        )
+        ):
+            self._steps.changed.add(OUTLINE)
+        return names
 
-    def _link(self, names: NameIndex) -> None:
-        Linker(self._state, names).link_all()
+    def _names(self, earlier: NameIndex | None) -> NameIndex:
+        if earlier is None or OUTLINE in self._steps.changed:
+            return name_index(self._state.project, self._manifest.nodes.values())
+        names = earlier.copy()
+        for node in self._state.own_nodes():
+            names.add(node)
+        return names
+
+    def _link(self, names: NameIndex, altered: set[str]) -> None:
+        earlier = self._steps.earlier.nodes.values() if altered else ()
+        Linker(self._state, names).link_all({node.unique_id for node in earlier if node.name in altered})
         if any(
             isinstance(node, Consumer) or getattr(node, "metrics", None) for node in self._state.own_nodes()
         ):

@@ -24,11 +24,8 @@ def check_project(state: ParseState) -> None:
     if gone or len(nodes) != len(steps.earlier.nodes):
         steps.changed.add(NODE_IDS)
     models = [node for node in nodes.values() if type(node) is Model]
-    if OUTLINE in steps.changed:
-        _infer_primary_keys(state, models)
-    else:
-        touched = {getattr(node, "attached_node", node.unique_id) for node in (*gone, *state.own_nodes())}
-        _infer_primary_keys(state, [model for model in models if model.unique_id in touched])
+    touched = {getattr(node, "attached_node", node.unique_id) for node in (*gone, *state.own_nodes())}
+    _infer_primary_keys(state, [model for model in models if model.unique_id in touched])
     _check_groups(state)
     _warn_of_deprecated_models(state, models)
     for check, reads in (

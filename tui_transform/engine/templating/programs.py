@@ -1,10 +1,16 @@
 """Jinja source turned into Python, which is the slowest step of parsing and so is done once."""
 
 import marshal
+import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from fcntl import F_SETFL, fcntl
+from struct import Struct
+from tempfile import TemporaryFile
 from traceback import walk_tb
 from typing import Any
+from zlib import crc32
 
 import jinja2
 
@@ -16,15 +22,55 @@ from tui_transform.engine.templating.tags import point_at_tags
 # Marshalled code by Jinja source. The parse cache keeps it between processes.
 compiled_code: dict[str, bytes] = {}
 _programs: dict[str, "Program"] = {}
+_exchanges: list["_Exchange"] = []
+_HEADING = Struct("II")  # an entry's size and checksum
+
+
+class _Exchange:
+    """A file to which processes append what they compile."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._position = 0
+
+    def offer(self, source: str) -> None:
+        entry = marshal.dumps((source, compiled_code[source]))
+        with suppress(OSError):
+            os.write(self._descriptor, _HEADING.pack(len(entry), crc32(entry)) + entry)
+
+    def take(self) -> None:
+        while len(heading := os.pread(self._descriptor, _HEADING.size, self._position)) == _HEADING.size:
+            size, checksum = _HEADING.unpack(heading)
+            entry = os.pread(self._descriptor, size, self._position + _HEADING.size)
+            if not entry or crc32(entry) != checksum:  # it is being written, or the disk is full
+                return
+            compiled_code.update([marshal.loads(entry)])
+            self._position += _HEADING.size + size
+
+
+@contextmanager
+def sharing_programs() -> Iterator[None]:
+    """Processes that are forked inside the block do not compile what another of them has."""
+    with TemporaryFile("a+b", buffering=0) as file:
+        fcntl(file, F_SETFL, os.O_APPEND)
+        _exchanges.append(_Exchange(file.fileno()))
+        try:
+            yield
+        finally:
+            _exchanges.pop().take()
 
 
 class Program:
     def __init__(self, source: str) -> None:
+        for exchange in _exchanges:
+            exchange.take()
         if source in compiled_code:
             code = marshal.loads(compiled_code[source])
         else:
             code = ENVIRONMENT.compile(source)
             compiled_code[source] = marshal.dumps(code)
+            for exchange in _exchanges:
+                exchange.offer(source)
         self._namespace: dict[str, Any] = dict(PROGRAM_GLOBALS)
         exec(code, self._namespace)
         self.run: Callable[[ScopeContext], Iterator[Any]] = self._namespace["root"]

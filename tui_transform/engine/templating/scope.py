@@ -52,6 +52,10 @@ class Scope:
             self._provided[name] = self.providers[name](self)
         return self._provided[name]
 
+    def close(self) -> None:
+        """What it provides refers back to it, and a parse runs without the garbage collector."""
+        self._provided.clear()
+
     def nodes_in_view(self) -> int:
         """How many nodes the template has been given to loop over."""
         return 0

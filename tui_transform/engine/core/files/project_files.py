@@ -3,7 +3,7 @@
 import io
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from errno import ENOENT
 from pathlib import Path
 from typing import BinaryIO
@@ -79,7 +79,7 @@ class ProjectFiles:
         A folder that cannot be listed is among them: as "" for this one, else ending in a slash.
         """
         top = os.path.join(self._path(folder), "")
-        found = list(_walk(top))
+        found = _walk(top)
         if self.unsaved:
             inside = os.path.join(os.path.realpath(top), "")
             below = {
@@ -88,7 +88,8 @@ class ProjectFiles:
                 if path.startswith(inside) and os.path.basename(path)[0] not in _HIDDEN
             }
             present = {*found, *below} - {path for path, text in below.items() if text is None}
-            found = sorted(present, key=lambda path: (path.split("/")[:-1], path))
+            if present != set(found):
+                found = sorted(present, key=lambda path: (path.split("/")[:-1], path))
         return found
 
     def with_excerpt(self, problem: Problem) -> Problem:
@@ -136,16 +137,30 @@ def _real(path: Path) -> str:
     return os.path.join(os.path.realpath(path.parent), path.name)
 
 
-def _walk(top: str) -> Iterator[str]:
-    failures: list[OSError] = []
-    for folder, subfolders, names in os.walk(top, onerror=failures.append):
-        subfolders.sort()
-        prefix = folder[len(top) :] + "/" if len(folder) > len(top) else ""
-        yield from [prefix + name for name in sorted(names) if name[0] not in _HIDDEN]
-    for error in failures:
-        is_absent = isinstance(error, (FileNotFoundError, NotADirectoryError))
-        if not is_absent or _is_behind_broken_link(Path(error.filename)):
-            yield os.path.join(error.filename, "")[len(top) :]
+def _walk(top: str) -> list[str]:
+    """Links to folders are not followed. `os.walk` takes twice as long."""
+    found: list[str] = []
+    unreadable = []
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        names = []
+        inner = []
+        try:
+            with os.scandir(top + folder) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        inner.append(entry.name)
+                    elif entry.name[0] not in _HIDDEN and not (entry.is_symlink() and os.path.isdir(entry)):
+                        names.append(folder + entry.name)
+        except OSError as error:
+            is_absent = isinstance(error, (FileNotFoundError, NotADirectoryError))
+            if not is_absent or _is_behind_broken_link(Path(top + folder)):
+                unreadable.append(folder)
+            continue
+        found += sorted(names)
+        folders += [f"{folder}{name}/" for name in sorted(inner, reverse=True)]
+    return found + unreadable
 
 
 def _is_behind_broken_link(folder: Path) -> bool:

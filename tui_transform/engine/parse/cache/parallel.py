@@ -25,7 +25,7 @@ from tui_transform.engine.parse.context import ParseState, name_index
 from tui_transform.engine.parse.definitions import NODE_FILES, Definitions
 from tui_transform.engine.parse.steps import FILE_LIST, OUTLINE, Ledger
 from tui_transform.engine.project.discovery import SourceFile
-from tui_transform.engine.templating.programs import compiled_code
+from tui_transform.engine.templating.programs import sharing_programs
 
 FILES_PER_PROCESS = 150
 _MOST_PROCESSES = 4  # each compiles the macros that it calls, so more gain little
@@ -45,6 +45,7 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
         claims = cleanup.enter_context(mmap.mmap(-1, len(bundles)))
         children = []
         with suppress(OSError):
+            cleanup.enter_context(sharing_programs())
             for number in range(1, count):
                 output = cleanup.enter_context(tempfile.TemporaryFile())
                 if not (child := os.fork()):
@@ -58,7 +59,7 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
                 parts.append(_received(state, sources, output))
     state.steps.follow(*_merged(parts))
     state.steps.changed.clear()
-    state.steps.changed.update((OUTLINE, FILE_LIST))
+    state.steps.changed.update((OUTLINE, FILE_LIST), state.steps.earlier.nodes)  # none is linked yet
 
 
 def usable_cores() -> int:
@@ -119,12 +120,10 @@ def _serve(
 ) -> None:
     status = 1
     try:
-        known = len(compiled_code)
         manifest, ledger = _parse(state, bundles, sources)
         frames = list(encoded_parse(_without_blocks(manifest), ledger))
         digests = {name: file.digest for name, file in sources.states.items() if file.digest}
-        programs = dict(islice(compiled_code.items(), known, None))
-        marshal.dump((frames, digests, programs, state.project.environment.read), output)
+        marshal.dump((frames, digests, state.project.environment.read), output)
         output.flush()
         status = 0
     finally:
@@ -139,9 +138,8 @@ def _without_blocks(manifest: Manifest) -> Manifest:
 
 def _received(state: ParseState, sources: Sources, output: IO[bytes]) -> tuple[Manifest, Ledger]:
     output.seek(0)
-    frames, digests, programs, variables = marshal.loads(output.read())
+    frames, digests, variables = marshal.loads(output.read())
     sources.learn(digests)
-    compiled_code.update(programs)
     state.project.environment.read |= variables
     return decoded_parse(iter(frames))
 

@@ -28,7 +28,7 @@ from tui_transform.engine.templating.template import render
 
 Kind = TypeVar("Kind", Macro, Doc)
 
-_CALL = re.compile(r"\b(?:(\w++)\.)?(\w++)\(")
+_REVERSED_CALL = re.compile(r"\((\w++)(?:\.(\w++))?")  # several times quicker to find from its bracket
 _DISPATCH = re.compile(r"""dispatch\(\s*(?:macro_name\s*=\s*)?['"](\w+)['"]\s*(?:,[\s\w=]*['"](\w+))?""")
 _UNDESCRIBED: Json = {
     "patch_path": None,
@@ -84,7 +84,7 @@ def _adopt_macros(state: ParseState, replaced: list[tuple[Macro | None, Macro | 
         steps.follow(steps.earlier, Ledger())
     fresh = {new.unique_id for _, new in replaced if new}
     for unique_id, macro in macros.items():
-        if unique_id in fresh or any(name in macro.macro_sql for name in names):
+        if unique_id in fresh or any(map(macro.macro_sql.__contains__, names)):
             # So that `state:modified` follows a change through the macros that this one names.
             called = macros_named_in(macro.macro_sql.partition("%}")[2], macro.package_name, library)
             ids = list(dict.fromkeys(other.unique_id for other in called))
@@ -148,8 +148,8 @@ def macro_library(project: Project, manifest: Manifest, builtins: Macros) -> Mac
 def macros_named_in(text: str, package: str, library: MacroLibrary) -> list[MacroCallable]:
     visible = library.visible_from(package)
     found = [
-        library.packages.get(owner, {}).get(name) if owner else visible.get(name)
-        for owner, name in dict.fromkeys(_CALL.findall(text))
+        (library.packages.get(owner[::-1], {}) if owner else visible).get(name[::-1])
+        for name, owner in dict.fromkeys(reversed(_REVERSED_CALL.findall(text[::-1])))
     ]
     found += [
         library.find_dispatched(name, namespace or None, package)

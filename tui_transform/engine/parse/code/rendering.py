@@ -63,6 +63,7 @@ def complete(
         node.sources = scope.sources
         node.metrics = scope.metrics
         node.functions = scope.functions
+    scope.close()
     return layers
 
 

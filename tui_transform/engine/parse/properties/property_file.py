@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from copy import copy
+from functools import partial
 from typing import Self
 
 import msgspec
@@ -38,9 +39,11 @@ class PropertyFile:
         self.source = source
         self.text = text
         self.package = state.project.packages[source.package]
-        self.scope = state.project.scope_for(source.package).bind(doc=self._doc)
-        self._needs_rendering = has_jinja(text) or _has_block_setting(text)
         self._docs_used: list[str] = []
+        # Not a method, which would keep the whole document alive for as long as the garbage collector rests.
+        doc = partial(_doc, state, source.package, self._docs_used)
+        self.scope = state.project.scope_for(source.package).bind(doc=doc)
+        self._needs_rendering = has_jinja(text) or _has_block_setting(text)
         self._entries: dict[str, list[Json]] = {}
         self._unrendered: dict[int, Json] = {}
         document = load_yaml(text.rstrip(), source.shown)
@@ -152,7 +155,7 @@ class PropertyFile:
         text = entry.get("description")
         if not isinstance(text, str) or not has_jinja(text):
             return "" if text is None else str(text), []
-        self._docs_used = []
+        self._docs_used.clear()
         return render(text, self.scope, self.location(entry, "description")), list(self._docs_used)
 
     def references(self, expression: str, at: Location) -> NodeScope:
@@ -185,15 +188,15 @@ class PropertyFile:
         self._unrendered[id(rendered)] = entry
         return rendered
 
-    def _doc(self, *names: str) -> str:
-        docs = self.state.manifest.docs
-        self.state.steps.reads.add(doc_fact(names[-1]))
-        packages = names[:-1] or (self.state.project.name, self.package.name, *self.state.project.packages)
-        for package in packages:
-            if block := docs.get(f"doc.{package}.{names[-1]}"):
-                self._docs_used.append(block.unique_id)
-                return block.block_contents
-        if cause := self.state.cause_of_missing(rf"docs\s+{re.escape(names[-1])}"):
-            raise cause
-        hint = did_you_mean(names[-1], (doc.name for doc in docs.values()))
-        raise TransformError(f"The doc block '{names[-1]}' was not found.", hint=hint)
+
+def _doc(state: ParseState, own_package: str, used: list[str], *names: str) -> str:
+    docs = state.manifest.docs
+    state.steps.reads.add(doc_fact(names[-1]))
+    for package in names[:-1] or (state.project.name, own_package, *state.project.packages):
+        if block := docs.get(f"doc.{package}.{names[-1]}"):
+            used.append(block.unique_id)
+            return block.block_contents
+    if cause := state.cause_of_missing(rf"docs\s+{re.escape(names[-1])}"):
+        raise cause
+    hint = did_you_mean(names[-1], (doc.name for doc in docs.values()))
+    raise TransformError(f"The doc block '{names[-1]}' was not found.", hint=hint)

@@ -16,6 +16,7 @@ _NO_THRESHOLDS: Json = {"warn_after": _NO_THRESHOLD, "error_after": _NO_THRESHOL
 _NO_FRESHNESS: Json = _NO_THRESHOLDS | {"filter": None}
 _QUOTING = dict.fromkeys(["database", "schema", "identifier", "column"])
 _LOADED_AT = ("loaded_at_field", "loaded_at_query")
+_CONFIGURING = frozenset({"config", "meta", "tags", "freshness", *_LOADED_AT})
 _EXTERNAL = dict.fromkeys(["location", "file_format", "row_format", "tbl_properties", "partitions"])
 
 
@@ -39,33 +40,25 @@ def read_sources(file: PropertyFile, overriding: Iterable[PropertyFile]) -> Iter
         with file.state.reporting(file.location(entry)):
             changed = {table["name"]: table for table in file.named(override, "tables")}
             source = entry | override if override else entry
+            inherited: list[Json] = []
             for table in file.named(entry, "tables"):
                 with file.state.reporting(file.location(table)):
                     merged = table | changed[table["name"]] if table["name"] in changed else table
                     tags = [*file.texts(source, "tags"), *file.texts(merged, "tags")]
-                    yield SourceTable(_source(file, source, merged), merged, tags)
+                    yield SourceTable(_source(file, source, merged, inherited), merged, tags)
 
 
-def _source(file: PropertyFile, source: Json, table: Json) -> Source:
+def _source(file: PropertyFile, source: Json, table: Json, inherited: list[Json]) -> Source:
+    """`inherited` keeps the two configs that most of the source's tables share, which set nothing."""
     state = file.state
     source_name = str(source["name"])
     name = str(table["name"])
     fqn = file.fqn(source_name, name)
-    levels = [_settings(file, source), _settings(file, table)]
-    layers = [
-        Layer(level, level, file.location(entry))
-        for level, entry in zip(levels, (source, table), strict=True)
-    ]
-    config, unrendered = state.configs.resolve("sources", fqn, defaults.SOURCE, layers)
-    stacked = [layer.values for layer in state.configs.layers("sources", fqn, layers)]
-    defaults.check_config(config)
-    config = config | {
-        "freshness": _freshness(file, stacked, levels, table),
-        "tags": sorted(set(config["tags"])),
-    }
-    for level in stacked:  # the two ways to find the load time exclude each other
-        if any(key in level for key in _LOADED_AT):
-            config |= {key: level.get(key) for key in _LOADED_AT}
+    if not _CONFIGURING.isdisjoint(table) or state.configs.is_named("sources", fqn):
+        config, unrendered = _config(file, source, table, fqn)
+    else:
+        inherited += [] if inherited else _config(file, source, table, fqn)
+        config, unrendered = inherited
     description, doc_blocks = file.description(table)
     written = file.unrendered(source)
     identity: Json = file.source.identity("source", source_name, name) | {"path": file.source.original}
@@ -99,6 +92,27 @@ def _source(file: PropertyFile, source: Json, table: Json) -> Source:
     relation = state.runtime.relation_of(node)
     node.relation_name = (relation.incorporate(quote_policy=quoting) if quoting else relation).render()
     return node
+
+
+def _config(file: PropertyFile, source: Json, table: Json, fqn: list[str]) -> tuple[Json, Json]:
+    """And the unrendered config."""
+    configs = file.state.configs
+    levels = [_settings(file, source), _settings(file, table)]
+    layers = [
+        Layer(level, level, file.location(entry))
+        for level, entry in zip(levels, (source, table), strict=True)
+    ]
+    config, unrendered = configs.resolve("sources", fqn, defaults.SOURCE, layers)
+    stacked = [layer.values for layer in configs.layers("sources", fqn, layers)]
+    defaults.check_config(config)
+    config = config | {
+        "freshness": _freshness(file, stacked, levels, table),
+        "tags": sorted(set(config["tags"])),
+    }
+    for level in stacked:  # the two ways to find the load time exclude each other
+        if any(key in level for key in _LOADED_AT):
+            config |= {key: level.get(key) for key in _LOADED_AT}
+    return config, unrendered
 
 
 def _settings(file: PropertyFile, entry: Json) -> Json:

@@ -110,10 +110,15 @@ def on_one_relation(manifest: Manifest, adapter: Adapter) -> Iterator[list[Build
     for node in manifest.nodes.values():  # a cheap first pass, since nearly all names differ
         if getattr(node, "relation_name", None) and isinstance(node, (Buildable, Source)) and node.has_table:
             alike[str(node.relation_name).rpartition(".")[2].strip(mark).lower()].append(node)
-    for candidates in [nodes for nodes in alike.values() if len(nodes) > 1]:
+    for candidates in [nodes for nodes in alike.values() if len(nodes) > 1 and _has_built(nodes)]:
         same: defaultdict[object, list[Buildable | Source]] = defaultdict(list)
         for candidate in candidates:
             relation = relation_of(adapter, candidate)
             # Quotes may tell `Sales` from `sales`, but dbt cannot, and nor can a query that omits them.
             same[relation.external or tuple(map(str.lower, adapter.fold(relation)))].append(candidate)
         yield from same.values()
+
+
+def _has_built(nodes: _Sharing) -> bool:
+    """Sources alone cannot harm each other."""
+    return not all(type(node) is Source for node in nodes)
