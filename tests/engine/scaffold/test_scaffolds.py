@@ -42,6 +42,13 @@ def test_a_new_source_and_its_model_follow_the_others(raw, present, expected):
     assert raw.run().finished.exit_code == 0
 
 
+def test_a_file_that_a_few_sources_share_does_not_draw_a_new_one(raw):
+    ads = "sources:\n- {name: search, tables: [{name: a}]}\n- {name: social, tables: [{name: a}]}\n"
+    raw.write({"models/ads/_ads.yml": ads, "models/shop/_shop.yml": SHOP})
+    raw.write({"models/web/_web.yml": "sources:\n- {name: web, tables: [{name: a}]}\n"})
+    assert paths(asked(raw, AddSource("raw_crm"))) == ["models/raw_crm/_raw_crm.yml"]
+
+
 def test_a_table_joins_the_source_that_has_its_schema(raw):
     raw.write({"models/s.yml": ("\ufeff" + SHOP.replace("\n", "\r\n")).encode()})
     assert asked(raw, AddSource("raw_shop")).notes == ["orders is the source shop.orders already."]

@@ -1,7 +1,7 @@
 """Where a new file goes and what it is called, learned from the files that the project has."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -53,18 +53,18 @@ class Layout:
         return _commonest((match[1] for match in matches if match and match.groups()), name)
 
     def source_file(self, name: str) -> str:
-        paths = (self._moved(self._manifest.location(s).path, old, name) for old, s in self._sources.items())
-        return _commonest(paths, str(self._models / "staging" / name / f"_{name}__sources.yml"))
+        paths = {old: self._manifest.location(source).path for old, source in self._sources.items()}
+        return _path_for(name, paths, str(self._models / "staging" / name / f"_{name}__sources.yml"))
 
     def staging_files(self, source: str, table: str) -> list[PurePosixPath]:
         """The usual path, and one to take if its name belongs to another node."""
         new = node_name(source)
         siblings = [pair for pair in self.staged if pair[0].source_name == source]
-        folders = (
-            self._moved(str(self._path(model).parent), read.source_name, new)
-            for read, model in siblings or self.staged
-        )
-        folder = PurePosixPath(_commonest(folders, str(self._models / "staging" / new)))
+        folders = defaultdict(list)
+        for read, model in siblings or self.staged:
+            folders[read.source_name].append(str(self._path(model).parent))
+        usual_folders = {old: _commonest(paths, "") for old, paths in folders.items()}
+        folder = PurePosixPath(_path_for(new, usual_folders, str(self._models / "staging" / new)))
         full = f"stg_{new}__{_TABLE}"
         usual = _commonest(_staging_names(siblings, new) or _staging_names(self.staged, new), full)
         return [folder / f"{name.replace(_TABLE, node_name(table))}.sql" for name in (usual, full)]
@@ -110,10 +110,16 @@ class Layout:
     def _path(self, node: Node) -> PurePosixPath:
         return PurePosixPath(self._manifest.location(node).path)
 
-    def _moved(self, path: str, old: str, new: str) -> str:
-        """The top folder stays, whatever it is called."""
-        top, slash, rest = path.partition("/")
-        return top + slash + _swapped(rest, old, new)
+
+def _path_for(source: str, paths: dict[str, str], default: str) -> str:
+    """`paths` are those of other sources, by name. One that lacks the name counts if most share it."""
+    proposals = []
+    shared = Counter(paths.values())
+    for old, path in paths.items():
+        top, slash, rest = path.partition("/")  # the top folder stays, whatever it is called
+        if re.search(_word(old), rest) or shared[path] * 2 > len(paths):
+            proposals.append(path if shared[path] > 1 else top + slash + _swapped(rest, old, source))
+    return _commonest(proposals, default)
 
 
 def _staging_names(staged: list[tuple[Source, Model]], source: str) -> list[str]:

@@ -10,7 +10,7 @@ from tui_transform.tui.actions import queries
 from tui_transform.tui.actions.cursor import jump
 from tui_transform.tui.actions.query_box import run_query
 from tui_transform.tui.actions.writing import scaffold
-from tui_transform.tui.dialogs.picker import Picker, menu
+from tui_transform.tui.dialogs.picker import MENU_WIDTH, Picker, menu
 from tui_transform.tui.dialogs.prompt import Prompt
 from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.workbench import Workbench
@@ -39,7 +39,7 @@ def _browse_schema(bench: Workbench, schema: Listed, back: Callable[[], None]) -
         return [(known, "secondary"), (table.kind, "muted")]
 
     choose = partial(_offer, bench, schema, back=partial(_browse_schema, bench, schema, back))
-    every_table = ("All that the project lacks…", partial(choose, None))
+    every_table = ("Every table that is not in the project…", partial(choose, None))
     query = ListWarehouse(schema.database, schema.name)
     _list(bench, f"Tables in {schema.name}", query, choose, describe, every_table).back = back
 
@@ -95,6 +95,7 @@ def _list(
         choose=lambda index: choose(items[index]) if index < len(items) else last[1](),
         describe=lambda index: describe(items[index]) if index < len(items) else [],
     )
+    picker.widest = MENU_WIDTH
     picker.on_cancel = cancel
     queries.ask(bench, query, listed, failed)
     return picker

@@ -21,6 +21,7 @@ from tui_transform.tui.workbench import Workbench
 _TABS = ("Names", "Columns", "Text", "Usages")
 _PATIENCE = 0.008
 _LONGEST_LINE = 300
+_BEFORE_A_MATCH = 20
 
 
 def find(bench: Workbench, tab: str = _TABS[0]) -> None:
@@ -33,7 +34,7 @@ def find(bench: Workbench, tab: str = _TABS[0]) -> None:
             return
         works = {
             "Columns": lambda: _columns(bench, search.columns(text)),
-            "Text": lambda: _text(bench, search.text(text)),
+            "Text": lambda: _text(bench, search.text(text), text),
         }
         work = works.get(tab) or partial(_usages, bench, _subject(bench))
         bench.background.start("find", work, finder.show, failed, _PATIENCE)
@@ -89,8 +90,8 @@ def _counted(number: int, noun: str) -> str:
     return f"{'the first ' * (number >= MAX_MATCHES)}{count(number, noun)}" if number else ""
 
 
-def _text(bench: Workbench, hits: list[Hit]) -> Results:
-    return _lines(bench, hits)._replace(is_narrowed=True, remark=_counted(len(hits), "line"))
+def _text(bench: Workbench, hits: list[Hit], text: str) -> Results:
+    return _lines(bench, hits, text)._replace(is_narrowed=True, remark=_counted(len(hits), "line"))
 
 
 def _subject(bench: Workbench) -> ColumnId:
@@ -107,14 +108,16 @@ def _subject(bench: Workbench) -> ColumnId:
 def _usages(bench: Workbench, subject: ColumnId) -> Results:
     catalog = bench.board.catalog
     if catalog.resource(subject.unique_id) is None:
-        return _lines(bench, [])._replace(remark="Move to a node, a macro or a column first")
+        return _lines(bench, [], "")._replace(remark="Move to a node, a macro or a column first")
     usages = [usage for usage in bench.reader.usages(*subject) if not usage.is_definition]
     hits = {u.location.whole_line: Hit(u.location, u.line_text, u.unique_id) for u in usages}
     name = ".".join(filter(None, (catalog.label(subject.unique_id), subject.name)))
-    return _lines(bench, list(hits.values()))._replace(remark=f"{count(len(usages), 'use')} of {name}")
+    return _lines(bench, list(hits.values()), subject.name or catalog.label(subject.unique_id))._replace(
+        remark=f"{count(len(usages), 'use')} of {name}"
+    )
 
 
-def _lines(bench: Workbench, hits: list[Hit]) -> Results:
+def _lines(bench: Workbench, hits: list[Hit], sought: str) -> Results:
     def choose(index: int) -> None:
         hit = hits[index]
         id = hit.unique_id if bench.board.catalog.has(hit.unique_id or "") else None
@@ -123,7 +126,14 @@ def _lines(bench: Workbench, hits: list[Hit]) -> Results:
     def describe(index: int) -> Line:
         return [(_short(hits[index].place), "muted")]
 
-    return Results([" ".join(hit.line_text[:_LONGEST_LINE].split()) for hit in hits], choose, describe)
+    return Results([_around(sought, hit.line_text.strip()) for hit in hits], choose, describe)
+
+
+def _around(sought: str, line: str) -> str:
+    """A long line begins shortly before the match."""
+    found = line.lower().find(sought.lower())
+    start = found - _BEFORE_A_MATCH if found > 2 * _BEFORE_A_MATCH else 0
+    return "…" * bool(start) + line[start : start + _LONGEST_LINE].replace("\t", " ")
 
 
 def _short(place: Location) -> str:

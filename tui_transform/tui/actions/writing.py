@@ -66,5 +66,5 @@ def _summary(query: ScaffoldQuery, made: Scaffold) -> str:
     names = [file.path.rpartition("/")[2] for file in made.files]
     files = " and ".join(names) if len(names) < 3 else count(len(names), "file")
     if isinstance(query, AddTest):
-        return f"Added {query.test} on {query.column} to {files}. t runs it."
-    return f"Wrote {files}." + " e edits it." * isinstance(query, AddYaml)
+        return f"Added {query.test} on {query.column} to {files}. b builds and tests."
+    return f"Wrote {files}." + " e edits it, and Backspace returns to the code." * isinstance(query, AddYaml)

@@ -63,6 +63,9 @@ class Finder(Picker):
     def press(self, key: str) -> None:
         if key in _TURNS:
             self.tab = self._tabs[(self._tabs.index(self.tab) + _TURNS[key]) % len(self._tabs)]
+            if self.tab == self._tabs[-1]:  # it lists the uses of what is under the cursor, not of the text
+                self.text = ""
+                self.caret = 0
             self._results = None
             self.offer(None)
             self._look(self.tab, self.text)

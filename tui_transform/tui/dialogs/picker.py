@@ -10,6 +10,7 @@ from tui_transform.tui.paint.view import clamp, follow
 
 MOVES = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "shift+tab": -1}
 MAX_MATCHES = 200
+MENU_WIDTH = 68
 
 
 class Picker(TextBox):
@@ -116,7 +117,7 @@ def menu(title: str, choices: Mapping[str, Callable[[], None]], about: Sequence[
         choose=lambda index: acts[index](),
         describe=lambda index: [(about[index], "muted")] if about else [],
     )
-    picker.widest = 68
+    picker.widest = MENU_WIDTH
     return picker
 
 

@@ -13,6 +13,8 @@ from tui_transform.tui.dialogs.picker import MAX_MATCHES, best_matches
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.services.project_reader import text_to_show
 
+_PROSE = (".yml", ".yaml", ".md")  # these follow the code
+
 
 class Hit(NamedTuple):
     place: Location
@@ -78,7 +80,8 @@ class ProjectSearch:
                 code = None if isinstance(resource, Seed) else manifest.location(resource)
                 for place in filter(None, (code, manifest.property_locations.get(id))):
                     starts.setdefault(place.path, []).append((place.line or 1, id))
-        in_order = sorted(starts, key=lambda path: (not path.endswith((".sql", ".py")), path))
+        models = tuple(self._catalog.project.model_paths)
+        in_order = sorted(starts, key=lambda path: (path.endswith(_PROSE), not path.startswith(models), path))
         return {path: sorted(starts[path]) for path in in_order}
 
     @cached_property
