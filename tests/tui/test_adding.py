@@ -80,3 +80,11 @@ async def test_the_info_has_the_warehouse_s_columns_and_flags_one_that_is_only_d
         await screen.press("i")
         for line in ("id  integer", "[b]Stage  varchar", "phone  ▲ documented, but not a column"):
             assert line in screen.pane("beside")
+
+
+async def test_a_table_is_previewed_before_it_is_added(raw):
+    async with opened(raw) as screen:
+        await screen.type("asource\n")
+        await screen.type("crm\n")
+        await screen.type("leads\npreview\n")
+        assert "Data: crm.leads" in screen.text and "[b]Stage" in screen.pane("results")

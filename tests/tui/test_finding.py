@@ -78,3 +78,14 @@ async def test_a_model_with_stored_rows_can_keep_its_table(project):
         assert "log would start empty" in screen.pane("dialog")
         await screen.type("ky")
         assert screen.current == "logs" and "alias='log'" in screen.pane("code")
+
+
+async def test_the_column_under_the_cursor_is_renamed_downstream_too(shop):
+    async with opened(shop, NARROW) as screen:
+        await screen.type("i/points\n")
+        await screen.press("f", "shift+tab")
+        assert "of orders.points" in screen.pane("dialog") and "revenue.sql:1" in screen.pane("dialog")
+        await screen.press("escape")
+        await screen.type(":rename a column\n_won\ny")
+        assert screen.bench.panes.info.target.name == "points_won"
+    assert "sum(points_won) points" in (shop.root / "models/marts/revenue.sql").read_text()

@@ -3,28 +3,55 @@
 from collections.abc import Collection
 from functools import partial
 
+from tui_transform.engine.core.errors import Cancelled, Problem, TransformError
 from tui_transform.engine.core.text.phrases import first_line
+from tui_transform.tui.model.board import Board, Notice
 from tui_transform.tui.model.findings import Findings, ink_of
 from tui_transform.tui.workbench import Workbench
 
 
-def check(bench: Workbench, saved: Collection[str], may_speak: bool = True) -> None:
-    """The footer names the first problem that a save has brought."""
+def check(bench: Workbench, saved: Collection[str]) -> None:
+    _take_turn(bench, saved, may_speak=bool(saved) or bench.board.is_checked)
+
+
+def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool) -> None:
     board = bench.board
 
     def advanced(outcome: tuple[Findings, bool]) -> None:
         findings, is_due = outcome
-        new = None
-        if saved and may_speak and findings is not board.findings:
-            known = {(problem.unique_id, problem.message) for problem in board.findings.all}
-            new = next((one for one in findings.all if (one.unique_id, one.message) not in known), None)
-        board.findings = findings
-        if new and new.location and not bench.dialog:
-            place = str(new.location).rpartition("/")[2]
-            board.say(f"{place}: {first_line(new.message)}", ink_of(new))
+        has_spoken = findings is not board.findings and _show(board, findings, may_speak and not bench.dialog)
         if is_due:
-            check(bench, saved, may_speak and new is None and board.is_checked)
-        else:
+            _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken)
+        elif not board.is_checked:
             board.is_checked = True
+            bench.background.start("keep checks", bench.reader.keep_checks, lambda _: None)
 
-    bench.background.start("check", partial(bench.reader.checks.advance, board.catalog, saved), advanced)
+    def failed(error: TransformError) -> None:
+        if not (isinstance(error, Cancelled) or bench.background.is_busy("load")):  # which starts it again
+            board.say(f"The code cannot be checked: {first_line(error.message)}", "warning")
+
+    turn = partial(bench.reader.checks.advance, board.catalog, saved)
+    bench.background.start("check", turn, advanced, failed)
+
+
+def _show(board: Board, findings: Findings, may_speak: bool) -> bool:
+    """The footer names the first new problem, for as long as it is there. Returns whether it does."""
+    before = board.findings.all
+    board.findings = findings
+    if (
+        board.notice
+        and board.notice in map(_notice, before)
+        and board.notice not in map(_notice, findings.all)
+    ):
+        board.notice = None
+    known = {(problem.unique_id, problem.message) for problem in before}
+    new = next((one for one in findings.all if (one.unique_id, one.message) not in known), None)
+    if new and may_speak:
+        board.notice = _notice(new)
+    return bool(new)
+
+
+def _notice(problem: Problem) -> Notice:
+    return Notice(
+        f"{str(problem.location).rpartition('/')[2]}: {first_line(problem.message)}", ink_of(problem)
+    )

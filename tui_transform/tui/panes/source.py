@@ -12,7 +12,7 @@ from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import kind_of
-from tui_transform.tui.model.findings import ink_of
+from tui_transform.tui.model.findings import Mistake, ink_of
 from tui_transform.tui.model.outline import label_of
 from tui_transform.tui.paint.lines import Line, cells, fit, pad, tint_range
 from tui_transform.tui.paint.syntax import code
@@ -66,7 +66,8 @@ class SourcePane(CodeView):
         brief = replace(problem, excerpt=None, trail=[], location=None)
         where = f"line {_line_of(problem) + 1}" if _line_of(problem) >= 0 else ""
         rule = [(f"── {where} ".ljust(self.width, "─") if where else "─" * self.width, ink_of(problem))]
-        banner = [rule, *problem_lines(brief, self.width)][: self.height // 2]
+        text = problem_lines(brief, self.width)[isinstance(problem, Mistake) :]  # its colour says what kind
+        banner = [rule, *text][: self.height // 2]
         rows = self.rows(self.height - len(banner))
         return rows + [[]] * (self.height - len(banner) - len(rows)) + banner
 

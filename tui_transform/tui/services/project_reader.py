@@ -2,18 +2,15 @@
 
 import re
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-
-from msgspec.structs import asdict, replace
 
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.edits import FileEdit
-from tui_transform.engine.core.errors import Location, Problem, TransformError
+from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.files.text import read_source
-from tui_transform.engine.core.nodes import Model, Node, Seed, Snapshot, Source
+from tui_transform.engine.core.nodes import Model, Node, Snapshot
 from tui_transform.engine.core.reports.editing import Completions
-from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.reports.queries import CompiledSql
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
@@ -21,10 +18,9 @@ from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.facts import Facts
-from tui_transform.tui.model.findings import Caution, Mistake
 from tui_transform.tui.model.lineage import Neighbourhood, column_path
 from tui_transform.tui.model.staleness import Staleness
-from tui_transform.tui.services.check_queue import Checked, CheckQueue
+from tui_transform.tui.services.check_queue import CheckQueue
 
 _SEED_BYTES = 64 * 1024
 
@@ -38,11 +34,11 @@ class ProjectReader:
         self._lock = threading.Lock()
         self._catalog: Catalog | None = None
         self._comparing = Cancellation()
-        self._explained: dict[Finding, Problem] = {}
-        self.checks = CheckQueue(self._check)
+        self.checks = CheckQueue(self._workspace)
 
     def load(self, changed: Collection[Path] | None = None) -> Catalog:
-        self._comparing.cancel()  # it would slow this down, and be out of date
+        self._comparing.cancel()  # these would slow this down, and be out of date
+        self.checks.interrupt()
         with self._lock:
             loaded = self._workspace.load(changed)
             catalog = self._catalog
@@ -50,7 +46,6 @@ class ProjectReader:
                 catalog.take_settings(loaded)
             else:
                 catalog = self._catalog = Catalog(loaded, catalog)
-                self._explained = {}
             return catalog
 
     def completions(self, text: str, offset: int) -> Completions:
@@ -79,35 +74,10 @@ class ProjectReader:
                 return Facts(unique_id, (), origins, error.message)
             return facts.with_types({one.name: one.data_type for one in known.columns}, known.complete)
 
-    def _check(self, unique_ids: list[str]) -> Checked:
+    def keep_checks(self) -> None:
+        """For the next sitting, and for the command line."""
         with self._lock:
-            workspace = self._workspace
-            ids = [id for id in unique_ids if id in self._nodes]
-            found = [finding for finding in workspace.check(ids).findings if finding.rule != "project"]
-            problems = list(map(self._explain, [*found, *self._parser_warnings()]))
-            tables = (id for id in ids if isinstance(self._nodes[id], Model | Seed | Snapshot | Source))
-            names = {id: tuple(one.name for one in workspace.known_columns(id).columns) for id in tables}
-            return Checked(problems, names)
-
-    def _parser_warnings(self) -> Iterator[Finding]:
-        """Those about the project's own files. Its errors are the catalog's."""
-        manifest = self._workspace.loaded.manifest
-        packages = tuple(filter(None, manifest.package_folders.values()))
-        for warning in manifest.warnings:
-            if (
-                warning.level == "warn"
-                and (place := warning.location)
-                and not place.path.startswith(packages)
-            ):
-                text = warning.text.removeprefix(f"{place}: ")
-                yield Finding(place, "warning", "project", text, warning.unique_id)
-
-    def _explain(self, finding: Finding) -> Problem:
-        if finding not in self._explained:
-            error = TransformError(finding.message, location=finding.location)
-            fields = asdict(replace(self._workspace.explain(error), unique_id=finding.unique_id))
-            self._explained[finding] = (Caution if finding.severity == "warning" else Mistake)(**fields)
-        return self._explained[finding]
+            self._workspace.release()
 
     def column_place(self, unique_id: str, column: str) -> Location | None:
         """Where a node's SQL gives a column, or else where its file first names it."""
