@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -20,7 +21,10 @@ def read(tmp_path_factory):
 
     def read(content, delimiter=None, amounts=False, **column_types):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_seed_file(ProjectFiles(root), "seeds/stock.csv", delimiter, column_types, amounts=amounts)
+        table = read_seed_file(
+            ProjectFiles(root), "seeds/stock.csv", delimiter, column_types, amounts=amounts
+        )
+        return replace(table, columns=[replace(one, values=list(one.values)) for one in table.columns])
 
     return read
 

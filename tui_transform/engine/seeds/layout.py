@@ -1,10 +1,9 @@
 """Where the table is in a seed file: its delimiter, its header and its rows."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from tui_transform.engine.core.column_names import distinct_names
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.text.phrases import count
+from tui_transform.engine.seeds.blocks import Block, csv_rows
 
 Row = list[str]
 
@@ -25,14 +25,12 @@ _CHUNK_ROWS = 500  # short-lived rows spare the garbage collector
 _EXCEL_HINT = re.compile(r"sep=([,;\t|])\r?\n[^\r\n]")
 _LOOKS_LIKE_DATA = re.compile(r"\s*(?:[-+]?\d[\d\s.,:/TZ+-]*|true|false)\s*", re.IGNORECASE)
 
-csv.field_size_limit(2**31 - 1)  # the file's size is limited instead
-
 
 @dataclass
 class Sheet:
     """A file's text with its delimiter settled."""
 
-    text: str
+    text: str  # its start, which decides the layout
     path: str
     delimiter: str
     title_rows: int = 0  # the rows above the header, blank ones included
@@ -40,23 +38,32 @@ class Sheet:
     may_have_title: bool = False  # the header looks like one
     short_rows: int = 0
     first_short_line: int | None = None
+    blocks: list[Block] = field(default_factory=list)  # all of it
 
     def error(self, message: str, line: int | None, hint: str | None = None) -> TransformError:
         return TransformError(message, location=Location(self.path, line), hint=hint)
 
-    def columns(self) -> dict[str, Row]:
+    def parts(self) -> Iterator[dict[str, Row]]:
+        """The cells by column, about a block's worth at a time. There is at least one part."""
+        self.spaced = False
+        self.short_rows = 0
         _, written = next(islice(self._numbered_rows(), self.title_rows, None))
         self.spaced = len(written) > 1 and all(cell.startswith(" ") for cell in written[1:])
         rows = self._numbered_rows()
         _, header = next(islice(rows, self.title_rows, None))
         if len(header) > MAX_COLUMNS:
             raise self.error(f"The header has over {MAX_COLUMNS:,} columns.", self.title_rows + 1)
-        columns: list[Row] = [[] for _ in header]
+        names = _column_names(header)
+        part_rows = max(map(self.blocks[0]().count, "\r\n"))
         body = self._fitted(rows, len(header))
+        columns: list[Row] = [[] for _ in header]
         while chunk := list(islice(body, _CHUNK_ROWS)):
+            if len(columns[0]) > part_rows:
+                yield dict(zip(names, columns, strict=True))
+                columns = [[] for _ in header]
             for column, cells in zip(columns, zip(*chunk, strict=True), strict=True):
                 column.extend(cells)
-        return dict(zip(_column_names(header), columns, strict=True))
+        yield dict(zip(names, columns, strict=True))
 
     def warnings(self) -> Iterator[str]:
         """Complete once the columns have been read."""
@@ -78,12 +85,12 @@ class Sheet:
         return next(islice(lines, row_index, None))
 
     def sample(self) -> list[Row]:
-        reader = _reader(self.text[:_SAMPLE_CHARACTERS], self.delimiter, strict=False)
+        reader = csv_rows([lambda: self.text[:_SAMPLE_CHARACTERS]], self.delimiter, strict=False)
         rows = list(islice(reader, _SAMPLE_ROWS))
         return rows[:-1] if len(self.text) > _SAMPLE_CHARACTERS and len(rows) > 1 else rows
 
     def _numbered_rows(self) -> Iterator[tuple[int, Row]]:
-        reader = _reader(self.text, self.delimiter, strict=True, spaced=self.spaced)
+        reader = csv_rows(self.blocks, self.delimiter, strict=True, spaced=self.spaced)
         line = 1
         try:
             for row in reader:
@@ -117,8 +124,17 @@ class Sheet:
         return any(len(row) == 1 or "".join(row).count(mark) == width - 1 for mark in marks)
 
 
+def whole_sheet(blocks: list[Block], path: str, delimiter: str | None) -> Sheet:
+    start = ""
+    for block in blocks:
+        start += (text := block())
+        if text.strip() and len(start.rstrip()) > _SAMPLE_CHARACTERS:
+            break
+    return replace(open_sheet(start, path, delimiter), blocks=blocks)
+
+
 def open_sheet(text: str, path: str, delimiter: str | None) -> Sheet:
-    """Without a configured delimiter, the one that makes a table of the text is used."""
+    """Without a configured delimiter, the one that makes a table of a file's start is used."""
     text = text.rstrip("\r\n")
     if not text.strip():
         raise TransformError("The seed file is empty: it needs a header.", location=Location(path, 1))
@@ -253,15 +269,6 @@ def _is_blank(row: Row) -> bool:
 def _is_data(row: Row, width: int) -> bool:
     """An empty line is the only way a spreadsheet can write the empty cell of a single column."""
     return width == 1 or not _is_blank(row)
-
-
-def _reader(text: str, delimiter: str, strict: bool, spaced: bool = False) -> Iterator[Row]:
-    if delimiter != " " and (f'{delimiter} "' in text or '" ' in text):  # spaces around a quoted value
-        edge = rf"[^{re.escape(delimiter)}\r\n]"
-        text = re.sub(rf'(?<!{edge}) *+("(?:[^"]++|"")*+") *+(?!{edge})', r"\1", text)
-    return csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, strict=strict, skipinitialspace=spaced
-    )
 
 
 def _column_names(header: Row) -> list[str]:

@@ -5,10 +5,13 @@ import re
 from collections.abc import Collection
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 
-from tui_transform.engine.seeds.table import MAX_DIGITS, Kind
+from tui_transform.engine.seeds.spool import mapped
+from tui_transform.engine.seeds.table import MAX_DIGITS, Kind, Respell
 
-_DOUBLE_DIGITS = 15  # always survive a double
+MARKS = ",\u00a0\u202f. eE"  # they decide which ways of reading are worth trying
+DOUBLE_DIGITS = 15  # always survive a double
 _NO_COINCIDENCE = 1e-9
 
 _SHORT_INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,8})")
@@ -35,11 +38,12 @@ class Notation(Enum):
     def fits(self, values: Collection[str]) -> bool:
         return all(map(_PATTERNS[self].fullmatch, values))
 
-    def respell(self, values: Collection[str]) -> dict[str, str]:
+    @property
+    def respell(self) -> Respell:
         mark = self.value[0]
         group = self.value[1]
         table = str.maketrans(mark, ".", group + _SPACES)
-        return {value: value.translate(table) for value in values}
+        return lambda value: value.translate(table)
 
 
 _PATTERNS = {notation: _written_with(notation.value[0], notation.value[1]) for notation in Notation}
@@ -50,10 +54,9 @@ def has_local_marks(text: str) -> bool:
     return any(mark in text for mark in ",\u00a0\u202f")
 
 
-def notations(values: Collection[str]) -> list[Notation]:
+def notations(values: Collection[str], marks: str) -> list[Notation]:
     """Those that could have written the values. Empty if no value has a mark to read."""
-    joined = "".join(values)
-    if not has_local_marks(joined) and ("." not in joined or " " in joined):  # "555 123.456" is text
+    if not has_local_marks(marks) and ("." not in marks or " " in marks):  # "555 123.456" is text
         return []
     return [notation for notation in Notation if notation.fits(values)]
 
@@ -63,16 +66,24 @@ def groups_thousands(values: Collection[str]) -> bool:
     return any(map(str.isdigit, values)) and any(value[-4:-3] == "," and value[-1] == "0" for value in values)
 
 
-def without_unit(values: Collection[str]) -> dict[str, str]:
-    """Respellings of amounts that all carry one currency or percent sign. Empty for anything else."""
-    matches = {value: match for value in values if (match := _AMOUNT.fullmatch(value))}
-    units = {match[2] + match[4] for value, match in matches.items() if value != "0"}
-    if len(matches) < len(values) or len(units) != 1 or len(unit := units.pop()) != 1:
-        return {}
-    numbers = {value: match[1] + match[3] for value, match in matches.items()}
-    if unit in "$£¥" and Notation.POINT.fits(numbers.values()):  # beside the others, a comma may be decimal
-        return {value: number.replace(",", "") for value, number in numbers.items()}
-    return numbers
+def without_unit(values: Collection[str]) -> Respell | None:
+    """For amounts that all carry one currency or percent sign."""
+    if not all(map(_AMOUNT.fullmatch, values)):
+        return None
+    units = {_AMOUNT.sub(r"\2\4", value) for value in values if value != "0"}
+    if len(units) != 1 or len(unit := units.pop()) != 1:
+        return None
+    number = partial(_AMOUNT.sub, r"\1\3")
+    if unit in "$£¥" and Notation.POINT.fits(mapped(number, values)):  # elsewhere a comma may be decimal
+        return lambda value: number(value).replace(",", "")
+    return number
+
+
+def may_be_number(value: str) -> bool:
+    """In some column, by some way of reading."""
+    amount = _AMOUNT.fullmatch(value)
+    patterns = (_PLAIN, _NOT_FINITE, *_PATTERNS.values())
+    return bool(amount and amount[2] + amount[4]) or any(one.fullmatch(value) for one in patterns)
 
 
 def number_kind(values: Collection[str]) -> tuple[Kind, int] | None:
@@ -83,17 +94,18 @@ def number_kind(values: Collection[str]) -> tuple[Kind, int] | None:
         return _whole_kind(values) if all(map(_is_whole, values)) else _fraction_kind(values)
     if not all(_PLAIN.fullmatch(value) or _NOT_FINITE.fullmatch(value) for value in values):
         return None
-    finite = list(filter(_PLAIN.fullmatch, values))
-    return (Kind.DOUBLE, 0) if finite and all(map(_survives_double, finite)) else None
+    is_double = any(map(_PLAIN.fullmatch, values)) and all(
+        map(_survives_double, filter(_PLAIN.fullmatch, values))
+    )
+    return (Kind.DOUBLE, 0) if is_double else None
 
 
-def in_full(values: Collection[str], kind: Kind) -> dict[str, str]:
+def in_full(value: str, kind: Kind) -> str:
     """A warehouse may read an exponent through a double, and refuse `2.00` for an integer."""
+    has_exponent = "e" in value or "E" in value
     if kind is Kind.DECIMAL:
-        return {value: f"{Decimal(value):f}" for value in values if "e" in value or "E" in value}
-    return {
-        value: str(int(Decimal(value))) for value in values if "." in value or "e" in value or "E" in value
-    }
+        return f"{Decimal(value):f}" if has_exponent else value
+    return str(int(Decimal(value))) if has_exponent or "." in value else value
 
 
 def _is_whole(value: str) -> bool:
@@ -101,9 +113,8 @@ def _is_whole(value: str) -> bool:
 
 
 def _whole_kind(values: Collection[str]) -> tuple[Kind, int] | None:
-    numbers = list(map(Decimal, values))
-    low = min(numbers)
-    high = max(numbers)
+    low = min(map(Decimal, values))
+    high = max(map(Decimal, values))
     if low >= -(2**31) and high < 2**31:
         return Kind.INTEGER, 0
     if any(value[0] == "+" for value in values):  # a telephone number
@@ -119,7 +130,7 @@ def _fraction_kind(values: Collection[str]) -> tuple[Kind, int] | None:
 
 
 def _survives_double(value: str) -> bool:
-    if len(value) <= _DOUBLE_DIGITS and "e" not in value.lower():
+    if len(value) <= DOUBLE_DIGITS and "e" not in value.lower():
         return True
     return Decimal(repr(float(value))) == Decimal(value)
 
@@ -127,18 +138,24 @@ def _survives_double(value: str) -> bool:
 def _are_doubles_in_full(values: Collection[str]) -> bool:
     """Exports write 0.1 as 0.10000000000000001. True if too many values end like that for chance."""
     chance = 1.0
+    counted = set()
     for value in values:
         written = Decimal(value)
         double = float(value)
         last_place = Decimal(1).scaleb(int(written.as_tuple().exponent))
         if not math.isfinite(double) or abs(Decimal(double) - written) * 2 > last_place:
             return False
-        chance *= min(1.0, float(last_place) / math.ulp(double))
+        own_chance = float(last_place) / math.ulp(double)
+        if own_chance < 1 and chance >= _NO_COINCIDENCE and value not in counted:
+            chance *= own_chance
+            counted.add(value)
     return chance < _NO_COINCIDENCE
 
 
 def _decimal_kind(values: Collection[str]) -> tuple[Kind, int] | None:
-    numbers = list(map(Decimal, values))
-    scale = max(0, *(-int(number.as_tuple().exponent) for number in numbers))
-    whole_digits = max(0, *(number.adjusted() + 1 for number in numbers))
+    scale = 0
+    whole_digits = 0
+    for number in map(Decimal, values):
+        scale = max(scale, -int(number.as_tuple().exponent))
+        whole_digits = max(whole_digits, number.adjusted() + 1)
     return (Kind.DECIMAL, scale) if whole_digits + scale <= MAX_DIGITS else None

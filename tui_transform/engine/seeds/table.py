@@ -1,14 +1,18 @@
 """A seed once it has been read."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from tui_transform.engine.core.errors import Location
 
 MAX_DIGITS = 38  # of a decimal, in every warehouse
+NULLS = ("", "null", "NULL")
+
+Respell = Callable[[str], str]
 
 
 class Kind(Enum):
@@ -27,8 +31,23 @@ class Kind(Enum):
 class SeedColumn:
     name: str
     kind: Kind
-    values: list[str | None]  # spelled so that any warehouse casts them to the column's type
+    values: Collection[str | None]  # spelled so that any warehouse casts them to the column's type
     scale: int = 0  # a DECIMAL's digits after the point
+
+
+class CsvFormat(NamedTuple):
+    delimiter: str
+    newline: str
+    nulls: Sequence[str]
+    line_bytes: int  # no line is longer
+
+
+class PlainText(NamedTuple):
+    """The rows as the file has them, which need no change."""
+
+    blocks: Callable[[], Iterator[str]]
+    rows: int
+    format: CsvFormat
 
 
 @dataclass
@@ -39,6 +58,7 @@ class SeedTable:
     title_rows: int = 0  # left out, above the header
     warnings: Sequence[str] = ()
     line_of: Callable[[int], int | None] = lambda row_index: None
+    plain: PlainText | None = None
 
     @property
     def column_names(self) -> list[str]:
@@ -53,8 +73,11 @@ class SeedTable:
     def emptied(self) -> "SeedTable":
         return SeedTable([replace(column, values=[]) for column in self.columns])
 
-    def write_csv(self, path: Path) -> int:
-        """Write the rows without a header, NULL as an empty cell. Returns a bound on the bytes of a line."""
+    def write_csv(self, path: Path) -> CsvFormat:
+        """Write the rows without a header, with `"` as the quote and as its escape."""
         with path.open("w", encoding="utf-8", newline="") as file:
+            if self.plain:
+                file.writelines(self.plain.blocks())
+                return self.plain.format
             longest = max(map(csv.writer(file).writerow, self.rows()), default=0)
-        return 4 * int(longest)
+        return CsvFormat(",", "\r\n", [""], 4 * int(longest))

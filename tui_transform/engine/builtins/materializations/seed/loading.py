@@ -4,6 +4,7 @@ Each macro takes an agate table, as in dbt, or a `SeedTable`, which is far cheap
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from tui_transform.engine.builtins import ddl
@@ -24,6 +25,7 @@ from tui_transform.engine.templating.meter import unmetered
 Model = Mapping[str, Any]
 
 _MAX_STATEMENT_BYTES = 900_000  # a server may refuse more than 1 MB
+_REMEMBERED_VALUES = 2**14
 _SQL_TYPES = {
     Kind.INTEGER: "integer",
     Kind.BIGINT: "bigint",
@@ -79,14 +81,15 @@ def read_seed(scope: NodeScope) -> SeedTable:
 def _check_fit(
     scope: NodeScope, table: SeedTable, column: SeedColumn, data_type: str, narrowing: Narrowing
 ) -> None:
-    changed = set(filter(narrowing.changes, filter(None, set(column.values))))
-    if not changed:
+    changes = lru_cache(_REMEMBERED_VALUES)(narrowing.changes)
+    changed = ((row, value) for row, value in enumerate(column.values) if value and changes(value))
+    if not (first := next(changed, None)):
         return
-    rows = [row for row, value in enumerate(column.values) if value in changed]
-    place = Location(scope.location.path, table.line_of(rows[0]))
+    row, value = first
+    place = Location(scope.location.path, table.line_of(row))
     text = (
-        f"'{shortened(str(column.values[rows[0]]), 80)}' does not fit the type {data_type} "
-        f"of column '{column.name}' ({count(len(rows), 'such value')})."
+        f"'{shortened(value, 80)}' does not fit the type {data_type} "
+        f"of column '{column.name}' ({count(1 + sum(1 for _ in changed), 'such value')})."
     )
     hint = "Widen the type in `column_types`, or correct the file."
     if narrowing.loss is Loss.FRACTION:

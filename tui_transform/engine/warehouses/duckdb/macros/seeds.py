@@ -8,7 +8,7 @@ from tui_transform.engine.builtins.materializations.seed.loading import Model, l
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.seeds.agate_tables import as_seed_table
-from tui_transform.engine.warehouses.duckdb.syntax import text_literal
+from tui_transform.engine.warehouses.duckdb.syntax import literal, text_literal
 
 BUILT_WITH = ("seed",)
 
@@ -18,7 +18,7 @@ _MIN_LINE_BYTES = 2**20
 
 @builtin
 def duckdb__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> str:
-    """DuckDB reads a copy in one fixed dialect, so it cannot understand the file differently than we did."""
+    """DuckDB reads a copy and guesses nothing, so it cannot understand the file differently than we did."""
     table = as_seed_table(agate_table)
     if len(table) * len(table.columns) <= _FEW_CELLS or not scope.config.get("fast", True):
         return load_csv_rows(scope, model, table)
@@ -26,14 +26,16 @@ def duckdb__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> s
 
     with TemporaryDirectory(prefix="tui-transform-") as folder:
         path = Path(folder, "seed.csv")
-        line_bytes = max(_MIN_LINE_BYTES, table.write_csv(path))
+        written = table.write_csv(path)
+        newline = written.newline.encode("unicode_escape").decode()
         fields = ", ".join(f"'column{index}': 'varchar'" for index in range(len(table.columns)))
         columns = scope.call("get_seed_column_quoted_csv", model, table.column_names)
         sql = (
             f"insert into {scope.resolve('this').render()} ({columns})\n"
             f"from read_csv({text_literal(str(path))}, columns = {{{fields}}},\n"
-            f"    auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"',\n"
-            f"    new_line = '\\r\\n', max_line_size = {line_bytes})"
+            f"    auto_detect = false, header = false, quote = '\"', escape = '\"', new_line = '{newline}',\n"
+            f"    delim = {literal(written.delimiter)}, nullstr = {literal(written.nulls)},\n"
+            f"    max_line_size = {max(_MIN_LINE_BYTES, written.line_bytes)})"
         )
         ddl.execute(scope, sql, auto_begin=True)
     return sql
