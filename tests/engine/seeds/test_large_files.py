@@ -170,3 +170,10 @@ def test_memory_does_not_follow_the_size_of_the_file(tmp_path, monkeypatch, row)
             tracemalloc.stop()
 
     assert peak(20_000) < 1.5 * peak(4_000)
+
+
+def test_lines_of_a_value_that_look_like_rows_stay_in_it(project):
+    """The file is long enough for DuckDB to share it among threads."""
+    value = "7,b\n" * 2000
+    project.write({"seeds/a.csv": ("id,note\n" + f'1,"{value}7,b"\n' * 2500).encode()}).run("seed")
+    assert project.query("select count(*), list(distinct note) from a") == [(2500, [f"{value}7,b"])]

@@ -66,6 +66,7 @@ def plain_text(sheet: Sheet, forms: list[str]) -> PlainText | None:
     rows = re.compile(f"(?:(?>{_row(forms, delimiter)}{newline}))*")
     count = 0
     longest = 0
+    breaks_lines = False
     rest = ""  # a row whose quoted value goes on in the next block, or one that is not plain
     for text in texts():
         text = rest + text
@@ -75,8 +76,13 @@ def plain_text(sheet: Sheet, forms: list[str]) -> PlainText | None:
         longest = max(longest, len(text) if text.isascii() else 4 * len(text))
         if len(rest) > _MAX_ROW_CHARACTERS:
             return None
-        count += "".join(match[0].split('"')[::2]).count("\n")
-    return None if rest else PlainText(texts, count, CsvFormat(delimiter, newline, NULLS, longest))
+        pieces = match[0].split('"')
+        quoted = "".join(pieces[1::2])
+        count += "".join(pieces[::2]).count("\n")
+        breaks_lines |= "\n" in quoted or "\r" in quoted
+    return (
+        None if rest else PlainText(texts, count, CsvFormat(delimiter, newline, NULLS, longest, breaks_lines))
+    )
 
 
 def _row(forms: list[str], delimiter: str) -> str:

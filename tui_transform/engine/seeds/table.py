@@ -40,6 +40,7 @@ class CsvFormat(NamedTuple):
     newline: str
     nulls: Sequence[str]
     line_bytes: int  # no line is longer
+    breaks_lines: bool = True  # a value may hold a line break
 
 
 class PlainText(NamedTuple):

@@ -28,6 +28,7 @@ def duckdb__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> s
         path = Path(folder, "seed.csv")
         written = table.write_csv(path)
         newline = written.newline.encode("unicode_escape").decode()
+        splits = not written.breaks_lines  # or a thread could take a line of a value for the start of a row
         fields = ", ".join(f"'column{index}': 'varchar'" for index in range(len(table.columns)))
         columns = scope.call("get_seed_column_quoted_csv", model, table.column_names)
         sql = (
@@ -35,7 +36,7 @@ def duckdb__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> s
             f"from read_csv({text_literal(str(path))}, columns = {{{fields}}},\n"
             f"    auto_detect = false, header = false, quote = '\"', escape = '\"', new_line = '{newline}',\n"
             f"    delim = {literal(written.delimiter)}, nullstr = {literal(written.nulls)},\n"
-            f"    max_line_size = {max(_MIN_LINE_BYTES, written.line_bytes)})"
+            f"    max_line_size = {max(_MIN_LINE_BYTES, written.line_bytes)}, parallel = {literal(splits)})"
         )
         ddl.execute(scope, sql, auto_begin=True)
     return sql
