@@ -151,6 +151,10 @@ class Dialect:
         """A condition that is never NULL, on two values of this type."""
         return f"{left} is distinct from {right}"
 
+    def checked_after_join(self, condition: str) -> str:
+        """For a join that has cheaper conditions to find its pairs by."""
+        return condition
+
     def count_values(self, column: str) -> str:
         """The rows in which it is not NULL. A warehouse's `count(column)` may also skip a JSON null."""
         return f"count(case when {column} is not null then 1 end)"

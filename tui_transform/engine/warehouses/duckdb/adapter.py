@@ -19,6 +19,7 @@ from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogColumn, CatalogTable, TableMetadata
+from tui_transform.engine.warehouses.duckdb.block_cache import STATEMENTS, BlockCache
 from tui_transform.engine.warehouses.duckdb.column import DuckDBColumn
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
 from tui_transform.engine.warehouses.duckdb.evidence import DuckDBEvidence
@@ -78,6 +79,7 @@ class DuckDBAdapter(Adapter):
         self._opener: threading.Thread | None = None
         self._keyed: set[tuple[str, str, str]] | None = None  # the tables at either end of a foreign key
         self._changing_keyed = threading.RLock()
+        self._blocks = BlockCache()
 
     @staticmethod
     def is_database_file(path: Path) -> bool:
@@ -146,6 +148,16 @@ class DuckDBAdapter(Adapter):
 
         self._opener = threading.Thread(target=open_now, name="open")
         self._opener.start()
+
+    @contextmanager
+    def running(self, session: Session) -> Iterator[None]:
+        with STATEMENTS, super().running(session):
+            yield
+
+    def finish_node(self, succeeded: bool, *, keep_state: bool = False) -> None:
+        super().finish_node(succeeded, keep_state=keep_state)
+        if self._opened:
+            self._blocks.note_node(self._opened)
 
     def close(self) -> None:
         if self._opener:

@@ -45,6 +45,10 @@ class DuckDBDialect(Dialect):
 
         return parser_error(sql)
 
+    def checked_after_join(self, condition: str) -> str:
+        """As a key of the join, it would be hashed for every row."""
+        return f"coalesce({condition}, false)"
+
     def count_values(self, column: str) -> str:
         return f"count({column})"
 

@@ -122,10 +122,14 @@ def snapshot_merge_sql(scope: NodeScope, target: Table, source: Table, insert_co
     columns = ", ".join(insert_cols)
     in_target, staged = version_identity(scope)
     aliases = key_aliases(staged, "dbt_ended")
+    same = scope.dialect.same_key(in_target[:1], aliases[:1])
+    if len(staged) > 1:
+        same_key = scope.dialect.same_key(in_target[1:], aliases[1:])
+        same = f"{scope.dialect.checked_after_join(same)} and {same_key}"
     return (
         f"update {target} set {meta['dbt_valid_to']} = dbt_ended_at\n"
         f"from (\n    select {aliased(staged, aliases)}, {meta['dbt_valid_to']} as dbt_ended_at\n"
         f"    from {source} where dbt_change_type in ('update', 'delete')\n) as dbt_ended\n"
-        f"where {scope.dialect.same_key(in_target, aliases)} and {is_current(scope)};\n"
+        f"where {same} and {is_current(scope)};\n"
         f"insert into {target} ({columns})\nselect {columns} from {source} where dbt_change_type = 'insert'"
     )
