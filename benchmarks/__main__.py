@@ -6,12 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import parsing, suites
+from benchmarks import large_data, parsing, suites
 from benchmarks.synthetic import write_project
 from benchmarks.timing import OURS, installed_dbt
 
-# A child's peak memory counts what its parent held, so the suites that load data here come last.
-SUITES = ["commands", "growth", "reviewing", "screen", "language-server", "reuse", "large-data"]
+# A child's peak memory counts what its parent held, so the suite that loads data here comes last.
+SUITES = [
+    *("commands", "growth", "memory", "reviewing", "screen", "language-server"),
+    *("seeds", "snapshots", "large-data", "reuse"),
+]
 
 
 def main() -> None:
@@ -25,7 +28,9 @@ def main() -> None:
     )
     parser.add_argument("--parse", nargs="+", type=Path, help="time only parsing these, cold and after edits")
     parser.add_argument("--compile", nargs="+", type=Path, help="time only a cold compile of these")
-    parser.add_argument("--runs", type=int, default=1, help="of each side, for --parse and --compile")
+    parser.add_argument(
+        "--runs", type=int, default=1, help="of each side: --parse, --compile, seeds, snapshots"
+    )
     parser.add_argument("--engine", type=Path, default=OURS, help="our executable, for those two")
     parser.add_argument("--dbt", type=Path, help="a dbt executable; by default one is installed in .venv-dbt")
     arguments = parser.parse_args()
@@ -56,7 +61,13 @@ def run(suite: str, arguments: argparse.Namespace, scratch: Path) -> None:
     elif suite == "commands":
         suites.commands(arguments.dbt or installed_dbt(), scratch, arguments.models)
     elif suite == "large-data":
-        suites.large_data(arguments.dbt or installed_dbt(), scratch)
+        large_data.beside_dbt(arguments.dbt or installed_dbt(), scratch)
+    elif suite == "seeds":
+        large_data.seeds(arguments.dbt or installed_dbt(), scratch, arguments.runs)
+    elif suite == "snapshots":
+        large_data.snapshots(scratch, arguments.runs)
+    elif suite == "memory":
+        suites.memory(scratch)
     else:
         suites.own_projects(arguments.dbt or installed_dbt(), scratch, arguments.projects)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from statistics import median_low
 
+from benchmarks.large_data import EVENTS
 from benchmarks.synthetic import SHAPES, write_files, write_project
 from benchmarks.timing import (
     OURS,
@@ -36,20 +37,6 @@ _REVIEWING = (
     "build --dry-run",
 )
 
-_LARGE_PROJECT = {
-    "dbt_project.yml": "name: bench\nprofile: bench\n",
-    "models/latest.sql": """{{ config(materialized='incremental', unique_key='id') }}
-        select * from main.events
-        {% if is_incremental() %}where seen_at > (select max(seen_at) from {{ this }}){% endif %}""",
-    "snapshots/past.sql": """{% snapshot past %}
-        {{ config(unique_key='id', strategy='timestamp', updated_at='seen_at') }}
-        select * from main.events {% endsnapshot %}""",
-    "models/latest.yml": """models:
-      - name: latest
-        columns:
-          - {name: id, data_tests: [unique, not_null]}
-          - {name: kind, data_tests: [not_null, accepted_values: {arguments: {values: [k0, k1, k2]}}]}""",
-}
 _REUSE_PROJECT = {
     "dbt_project.yml": "name: bench\nprofile: bench\nmodels: {+materialized: table}\n",
     "models/sources.yml": "sources: [{name: main, tables: [{name: events}, {name: kinds}]}]",
@@ -58,11 +45,6 @@ _TOTALS = """
     select kind, id % BUCKETS as bucket, count(*) as events, sum(amount * rate) as amount
     from {{ source('main', 'events') }} join {{ source('main', 'kinds') }} using (kind)
     group by all
-"""
-_EVENTS = """
-    select range as id, 'k' || range % 3 as kind, hash(range) % 100000 / 100 as amount,
-        timestamp '2025-01-01' + to_seconds(range % 86400) as seen_at
-    from range({rows})
 """
 
 
@@ -119,30 +101,12 @@ def growth(scratch: Path) -> None:
             print(f"| `{command}`, {shape} | {' | '.join(cells)} |", flush=True)
 
 
-def large_data(dbt: Path, scratch: Path) -> None:
-    import duckdb
-
-    write_files(project := scratch / "large", _LARGE_PROJECT | {"seeds/million.csv": ""})
-    with duckdb.connect(project / "bench.duckdb") as database:
-        database.execute(f"copy ({_EVENTS.format(rows=10**6)}) to '{project}/seeds/million.csv'")
-        database.execute(f"create table events as {_EVENTS.format(rows=10**7)}")
-    both = [Contestant(engine, project, scratch) for engine in (dbt, OURS)]
-
-    def compare(label: str, command: str) -> None:
-        print_comparison(label, [contestant.time(command) for contestant in both])
-
-    for contestant in both:
-        contestant.time("parse")
-    print_comparison_heading("Large data")
-    compare("Seed, 1 million rows", "seed")
-    compare("Incremental, 10 million rows, first run", "run")
-    compare("Snapshot, first run", "snapshot")
-    for contestant in both:
-        with duckdb.connect(contestant.folder / "bench.duckdb") as database:
-            database.execute("update events set seen_at = seen_at + interval 2 day where id % 10 = 0")
-    compare("Incremental, a tenth of the rows changed", "run")
-    compare("Snapshot, a tenth of the rows changed", "snapshot")
-    compare("Four tests", "test")
+def memory(scratch: Path) -> None:
+    print_heading("`build`, cold, 10,000 models", "Seconds", "MiB")
+    for shape in SHAPES:
+        project = write_project(scratch / shape, 10_000, shape)
+        seconds, mebibytes = Contestant(OURS, project, scratch).time("build")
+        print(f"| {shape} | {seconds:.1f} | {mebibytes:.0f} |", flush=True)
 
 
 def reuse(scratch: Path) -> None:
@@ -152,7 +116,7 @@ def reuse(scratch: Path) -> None:
     files = {f"models/totals_{n}.sql": _TOTALS.replace("BUCKETS", str(100 + n)) for n in range(50)}
     write_files(project := scratch / "reuse", files | _REUSE_PROJECT)
     with duckdb.connect(project / "bench.duckdb") as database:
-        database.execute(f"create table events as {_EVENTS.format(rows=10**7)}")
+        database.execute(f"create table events as {EVENTS.format(rows=10**7)}")
         database.execute("create table kinds as select 'k' || range as kind, range + 1 as rate from range(3)")
     ours = Contestant(OURS, project, scratch)
 

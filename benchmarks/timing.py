@@ -52,7 +52,7 @@ class Contestant:
         with (self.folder / path).open("a") as file:
             file.write("\n-- changed\n")
 
-    def time(self, command: str, worst_exit_code: int = 0) -> Timing:
+    def time(self, command: str, worst_exit_code: int = 0, executable: Path | None = None) -> Timing:
         homes = {
             name: str(self.folder / ".user") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME")
         }
@@ -60,7 +60,7 @@ class Contestant:
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         with tempfile.TemporaryFile("w+") as output:
             began = time.perf_counter()
-            arguments = [str(self._executable), *shlex.split(command)]
+            arguments = [str(executable or self._executable), *shlex.split(command)]
             process = subprocess.Popen(
                 arguments, cwd=self.folder, env=environment, stdout=output, stderr=output
             )

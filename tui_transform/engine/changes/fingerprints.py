@@ -18,6 +18,7 @@ from tui_transform.engine.changes.build_store import Fingerprint, digest
 from tui_transform.engine.changes.calls import CallGraph
 from tui_transform.engine.changes.configs import build_setup
 from tui_transform.engine.changes.inputs import key_of_name
+from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.events import ignore
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, DataTest, Json, Macro, Model, Node, Seed, Snapshot
@@ -44,6 +45,15 @@ class Recipe(Struct):
     disturbs: bool = False  # it may change other relations than its own
     hooks: list[str] = []  # rendered
     hook_macros: set[str] = set()
+
+
+class _BeforeBuild(NodeScope):
+    """It gives up early: a hook that walks `graph` can take longer to render than its model to build."""
+
+    def provided(self, name: str) -> object:
+        if name in _READ_LATE:
+            raise NeedsWarehouse
+        return super().provided(name)
 
 
 class Fingerprints:
@@ -141,15 +151,13 @@ class Fingerprints:
         return replace(self._runtime, offline=True, emit=ignore)
 
     def _with_hooks(self, node: Buildable, own: Key | None) -> Recipe:
-        scope = NodeScope(self._silent, node)
+        scope = _BeforeBuild(self._silent, node)
         syntax = scope.syntax
         hooks = [*node.config.get("pre-hook", ()), *node.config.get("post-hook", ())]
         unforeseeable = Recipe("a hook cannot be known before it runs", disturbs=True)
         try:
             scripts = [scope.render(hook["sql"]) for hook in hooks]
         except Exception:  # the build will say what is wrong with it, if anything is
-            return unforeseeable
-        if scope.has_read(_READ_LATE):
             return unforeseeable
         statements = [statement for script in scripts for _, statement in syntax.statements(script)]
         for statement in statements:

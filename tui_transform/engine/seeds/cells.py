@@ -31,13 +31,15 @@ class Cells:
 
     def add(self, cells: list[str]) -> None:
         values = set(cells).difference(NULLS)
-        if odd := [value for value in values if value != value.strip() or value.lower() == "null"]:
+        joined = "".join(values)
+        may_be_odd = "null" in joined.lower() or len("".join(map(str.strip, values))) < len(joined)
+        if may_be_odd and (odd := [value for value in values if value != tidied(value)]):
             self._is_tidy = False
             self.has_odd_word |= any(map(str.strip, odd))
             values.difference_update(odd)
             values.update(filter(None, map(tidied, odd)))
-        joined = "".join([self.marks, *values])
-        self.marks = "".join(filter(joined.__contains__, MARKS))
+            joined = "".join(values)
+        self.marks = "".join(mark for mark in MARKS if mark in self.marks or mark in joined)
         self._cells.append(self._spool.keep(cells))
         self._values.append(self._spool.keep(list(values)))
         self._cell_count += len(cells)

@@ -156,7 +156,7 @@ class DuckDBAdapter(Adapter):
 
     def finish_node(self, succeeded: bool, *, keep_state: bool = False) -> None:
         super().finish_node(succeeded, keep_state=keep_state)
-        if self._opened:
+        if self._opened and is_local(self.settings.path):
             self._blocks.note_node(self._opened)
 
     def close(self) -> None:

@@ -14,17 +14,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_NODES_BETWEEN_LOOKS = 250
-_WORTH_FREEING = 96 * 2**20
+_NODES_BETWEEN_LOOKS = 100
+_WORTH_FREEING = 80 * 2**20
 _KEPT = 16 * 2**20
-_BYTES_PER_NODE = 2**19  # a fuller cache holds large tables, and is of use
+_BYTES_PER_NODE = 2**19  # more than this is large tables, which are worth keeping
 _PAUSE_SECONDS = 0.2  # for the running statements to end
-# A checkpoint takes a block for each new table at once. This is about 400 of them.
-_CHECKPOINT_SOONER = "set wal_autocheckpoint_entries = 1600"
 _LIMITS = "select current_setting('memory_limit'), current_setting('checkpoint_threshold')"
-_USE = (
-    "select sum(memory_usage_bytes) filter (tag = 'BASE_TABLE'), sum(memory_usage_bytes) from duckdb_memory()"
-)
+_USE = "select tag, memory_usage_bytes from duckdb_memory()"
 
 
 class _Statements:
@@ -72,27 +68,30 @@ class BlockCache:
 
         # Such as under lock_configuration. The cursor is one that no cancellation interrupts.
         with suppress(duckdb.Error), database.cursor() as cursor:
-            if not _has_default_limits(cursor):  # then the project manages its memory
-                return
-            cursor.execute(_CHECKPOINT_SOONER)
-            [(cached, _)] = cursor.execute(_USE).fetchall()
-            if _WORTH_FREEING < cached < self._nodes * _BYTES_PER_NODE:
-                self._free(cursor)
+            use = dict(cursor.execute(_USE).fetchall())
+            held = use["BASE_TABLE"] + use["IN_MEMORY_TABLE"]
+            if _WORTH_FREEING < held < self._nodes * _BYTES_PER_NODE and _has_default_limits(cursor):
+                with STATEMENTS.paused() as is_idle:
+                    if is_idle and _has_default_limits(cursor):
+                        _free(cursor)
+                        self._nodes = 0
 
-    def _free(self, cursor: "DuckDBPyConnection") -> None:
-        """Stored blocks are the first to go, so nothing else has to be written out."""
-        with STATEMENTS.paused() as is_idle:
-            if not (is_idle and _has_default_limits(cursor)):
-                return
-            [(cached, used)] = cursor.execute(_USE).fetchall()
-            try:
-                cursor.execute(f"set memory_limit = '{used - cached + _KEPT}B'")
-            finally:
-                cursor.execute("reset memory_limit")
-            self._nodes = 0
+
+def _free(cursor: "DuckDBPyConnection") -> None:
+    """Left to itself, DuckDB stores thousands of new tables at once. It lets go of stored blocks first."""
+    import duckdb
+
+    with suppress(duckdb.TransactionException):  # a node is between two statements of its transaction
+        cursor.execute("checkpoint")
+    use = dict(cursor.execute(_USE).fetchall())
+    try:
+        cursor.execute(f"set memory_limit = '{sum(use.values()) - use['BASE_TABLE'] + _KEPT}B'")
+    finally:
+        cursor.execute("reset memory_limit")
 
 
 def _has_default_limits(cursor: "DuckDBPyConnection") -> bool:
+    """If not, the project manages the memory itself."""
     return cursor.execute(_LIMITS).fetchall() == _default_limits()
 
 

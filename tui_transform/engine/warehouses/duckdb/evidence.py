@@ -26,8 +26,7 @@ union select database_name, schema_name, table_name from duckdb_triggers()"""
 # These differ by machine or by moment, and change no result.
 _SETTINGS = """select version(), current_database(), list(name || '=' || value order by name)
 from duckdb_settings() where not regexp_matches(name,
-    'memory|checkpoint|threads|_directory|file_search_path|progress_bar|_api|user_agent'
-    || '|secret|token|password|access_key')"""
+    'memory|threads|_directory|file_search_path|progress_bar|_api|user_agent|secret|token|password|access_key')"""
 _TABLES = "select table_name, sql, comment, estimated_size * column_count from duckdb_tables()"
 _VIEWS = "select view_name, sql, comment, null from duckdb_views()"
 _ATTACHMENTS = """select table_name, list(text order by text) from (
