@@ -16,7 +16,9 @@ def cached_after_build(project, monkeypatch):
     monkeypatch.setattr(block_cache, "_WORTH_FREEING", 2**20)
     monkeypatch.setattr(block_cache, "_KEPT", 2**20)
     monkeypatch.setattr(block_cache, "_PAUSE_SECONDS", 60)
-    project.write({f"models/t{n}.sql": f"select range + {n} as id from range(100)" for n in range(TABLES)})
+    project.write(
+        {f"models/t{n}.sql": f"select range + {n} as id, 'x' as word from range(100)" for n in range(TABLES)}
+    )
 
     def build(every, *hooks):
         monkeypatch.setattr(block_cache, "_NODES_BETWEEN_LOOKS", every)

@@ -154,6 +154,11 @@ class DuckDBAdapter(Adapter):
         with STATEMENTS, super().running(session):
             yield
 
+    def remember(self, relation: Relation) -> None:
+        super().remember(relation)
+        if relation.is_table:
+            self._blocks.new_tables.add(self.fold(relation))
+
     def finish_node(self, succeeded: bool, *, keep_state: bool = False) -> None:
         super().finish_node(succeeded, keep_state=keep_state)
         if self._opened and is_local(self.settings.path):
@@ -168,6 +173,7 @@ class DuckDBAdapter(Adapter):
                 self._opened = None
         super().close()
         self._keyed = None
+        self._blocks = BlockCache()
         if opened and opened is not self._opened:
             opened.close()
 

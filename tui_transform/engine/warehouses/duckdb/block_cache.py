@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 _NODES_BETWEEN_LOOKS = 100
 _WORTH_FREEING = 80 * 2**20
 _KEPT = 16 * 2**20
-_BYTES_PER_NODE = 2**19  # more than this is large tables, which are worth keeping
+_BLOCK = 2**18
+_BYTES_PER_NODE = 2 * _BLOCK  # more than this is large tables, which are worth keeping
 _PAUSE_SECONDS = 0.2  # for the running statements to end
 _LIMITS = "select current_setting('memory_limit'), current_setting('checkpoint_threshold')"
 _USE = "select tag, memory_usage_bytes from duckdb_memory()"
@@ -59,6 +60,7 @@ STATEMENTS = _Statements()  # held around each
 class BlockCache:
     def __init__(self) -> None:
         self._nodes = 0  # since it was last freed
+        self.new_tables: set[object] = set()  # likewise
 
     def note_node(self, database: "DuckDBPyConnection") -> None:
         self._nodes += 1
@@ -68,13 +70,13 @@ class BlockCache:
 
         # Such as under lock_configuration. The cursor is one that no cancellation interrupts.
         with suppress(duckdb.Error), database.cursor() as cursor:
-            use = dict(cursor.execute(_USE).fetchall())
-            held = use["BASE_TABLE"] + use["IN_MEMORY_TABLE"]
+            held = dict(cursor.execute(_USE).fetchall())["BASE_TABLE"] + len(self.new_tables) * _BLOCK
             if _WORTH_FREEING < held < self._nodes * _BYTES_PER_NODE and _has_default_limits(cursor):
                 with STATEMENTS.paused() as is_idle:
                     if is_idle and _has_default_limits(cursor):
                         _free(cursor)
                         self._nodes = 0
+                        self.new_tables.clear()
 
 
 def _free(cursor: "DuckDBPyConnection") -> None:
