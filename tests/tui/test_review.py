@@ -21,11 +21,12 @@ async def test_each_model_has_its_code_diff_and_on_request_its_data_diff(branch)
         await screen.press("M")
         assert "Review of feature against main" in screen.text and "~ stg_orders" in screen.text
         text = await screen.after("enter")
-        assert "+select id, customer, amount + 1" in text and "d compares them" in text
+        assert "+select id, customer, amount + 1" in text and "d compares its rows" in text
         text = await screen.after("] d")
         assert "matched by id" in text and "points: 20 -> 22" in text
         assert "2 changed of 3 rows" in await screen.after("escape")
         assert "1 changed, 2 downstream" in await screen.after("g enter")
+        assert "cannot be diffed" in await screen.after("d")
         await screen.press("backspace", "G", "[", "f")
         assert screen.bench.dialog is None and screen.current == "orders"
 

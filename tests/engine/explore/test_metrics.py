@@ -132,6 +132,8 @@ def test_a_filter_is_only_a_condition(shop, condition):
 
 @pytest.mark.duckdb_only
 def test_a_mistake_in_the_question_blames_no_file(shop):
+    broken = "exposures: [{name: e, type: ml, owner: {name: a}, depends_on: [\"ref('gone')\"]}]"
+    shop.write({"models/unrelated.yml": broken})
     assert "Did you mean 'revenue'?" in refusal(shop, "revenu")
     assert "no saved query named 'nope'" in refusal(shop, saved_query="nope")
     text = refusal(shop, "revenue", group_by=("sale__statu",))

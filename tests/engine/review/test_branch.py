@@ -230,3 +230,14 @@ def test_on_the_demo_from_the_command_line(tmp_path):
     (demo.root / "models/marts/finance/product_sales.sql").unlink()
     found = json.loads(demo.cli("review --no-data --output json", exit_code=2))
     assert found["errors"][0]["location"]["path"] == "models/marts/_exposures.yml"
+
+
+@pytest.mark.duckdb_only
+def test_line_ends_are_no_change_and_secrets_are_masked(shop, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_KEY", "hunter2hunter2")
+    shop.write(
+        {"models/staged.sql": b"\xef\xbb\xbf" + SHOP["models/staged.sql"].replace("\n", "\r\n").encode()}
+    )
+    assert review(shop).nodes == []
+    shop.write({"models/spare.sql": "select 'hunter2hunter2' as one"})
+    assert "hunter2" not in repr(review(shop, samples=5))

@@ -7,7 +7,9 @@ from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.reports import diff_report
 from tui_transform.engine.core.reports.queries import Diff, Review, ReviewedNode
 from tui_transform.engine.core.reports.review_report import SIGNS, headline, outcome, report, rows_of
+from tui_transform.engine.core.text.terminal import one_line
 from tui_transform.tui.dialogs.dialog import Dialog, rows_moved
+from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.paint.lines import Line, shorten_name, spread, width_of
 from tui_transform.tui.paint.view import ListView, View
 from tui_transform.tui.paint.wrapping import paragraph
@@ -59,7 +61,7 @@ class ReviewDialog(Dialog):
     def _page(self) -> Page:
         if not self._shown or self._shown[0] != self._list.cursor:
             node = self._list.node
-            lay_out = partial(self._node_lines, node) if node else partial(report_lines, report(self._review))
+            lay_out = partial(self._node_lines, node) if node else self._summary_lines
             self._shown = self._list.cursor, Page(lay_out)
         page = self._shown[1]
         page.width = self.width - (_LIST_WIDTH + 1) * self._is_wide
@@ -134,11 +136,13 @@ class ReviewDialog(Dialog):
         self.closed = True
 
     def _diff_rows(self, node: ReviewedNode | None) -> None:
+        if not (node and node.is_comparable):
+            reason = (node and node.left_out) or "it is no model whose rows may differ"
+            raise Unavailable(f"It cannot be diffed: {reason}.")
+        self._ask_for_rows(self, node)
+        self._list.asking = node
         self._is_reading |= not self._is_wide
-        if node and node.is_comparable:
-            self._ask_for_rows(self, node)
-            self._list.asking = node
-            self._shown = None
+        self._shown = None
 
     def _stop_asking(self) -> None:
         if asking := self._list.asking:
@@ -146,6 +150,14 @@ class ReviewDialog(Dialog):
             self._list.asking = None
             if self._list.node is asking or self._list.node is None:
                 self._shown = None
+
+    def _summary_lines(self, width: int) -> list[Line]:
+        """Errors lose their indent, so that they are wrapped like any sentence."""
+        errors = {f"  {one_line(str(error))}" for error in self._review.errors}
+        lines = report(self._review)
+        return report_lines(
+            (line._replace(text=line.text[2:]) if line.text in errors else line for line in lines), width
+        )
 
     def _node_lines(self, node: ReviewedNode, width: int) -> list[Line]:
         errors = [str(error) for error in self._review.errors if error.unique_id == node.unique_id]
@@ -156,7 +168,7 @@ class ReviewDialog(Dialog):
             "Columns": report_lines(
                 diff_report.column_lines([] if has_exact_columns else node.columns), width
             ),
-            "Rows": self._rows(node, width),
+            "Data": self._rows(node, width),
             "Code": [[(f" {line.expandtabs(4)}", _CODE_INKS.get(line[:1], ""))] for line in node.code_diff],
         }
         what = ": ".join(filter(None, [node.status, "; ".join(node.changes)]))
@@ -174,7 +186,7 @@ class ReviewDialog(Dialog):
         if node.diff:
             return report_lines(rows_of(node), width)
         if node.is_comparable:
-            return _wrapped([f"d compares them with those on {self._review.base}."], "muted", width)
+            return _wrapped([f"d compares its rows with those on {self._review.base}."], "muted", width)
         return _wrapped([f"Not compared, since {node.left_out}."] if node.left_out else [], "muted", width)
 
 

@@ -17,7 +17,7 @@ from tui_transform.engine.core.nodes import Buildable, Metric, Model, Node, Save
 from tui_transform.engine.core.reports.queries import CompiledSql, GroupBys, ListGroupBys, QueryMetrics, Rows
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.explore.rows import first_rows
-from tui_transform.engine.run.artifacts.semantic_manifest import is_time_spine, semantic_manifest
+from tui_transform.engine.run.artifacts.semantic_manifest import Definition, is_time_spine, semantic_manifest
 from tui_transform.engine.sql.table_aliases import Edit, edited
 from tui_transform.engine.sql.tables import uses_of
 
@@ -79,7 +79,7 @@ def _planner(runtime: Runtime) -> "Planner":
 
     manifest = runtime.manifest
     for problem in manifest.problems:
-        if not isinstance(manifest.nodes.get(problem.unique_id or ""), Buildable):
+        if isinstance(manifest.nodes.get(problem.unique_id or ""), Definition | None):
             raise problem.as_error()
     if not any(isinstance(node, Metric) for node in manifest.nodes.values()):
         raise TransformError("The project has no metrics.", ErrorKind.RUNTIME)
