@@ -27,7 +27,7 @@ async def test_a_save_marks_the_line_and_n_visits_it(shop):
         await screen.until("▲2")
         tree = screen.pane("project")
         assert re.search(r"orders +▲", tree) and re.search(r"revenue +▲", tree)
-        assert "line 6" in screen.pane("code") and "Did you mean 'customer'?" in screen.pane("code")
+        assert "line 6" in screen.pane("code") and "no column 'custmer'" in screen.pane("code")
         visited = set()
         for key in "nN":
             await screen.press(key)

@@ -61,6 +61,8 @@ class InfoPane(ListView, SearchedView):
             resource = board.catalog.resource(board.current)
             self._rows = list(self._describe(resource)) if resource else [Row([("No docs here.", "muted")])]
             self._move_to_sought()
+            if self.missed:  # the search was typed before the columns came
+                self.search(self.needle)
         return self._rows
 
     def seek_column(self, unique_id: str, name: str) -> None:
