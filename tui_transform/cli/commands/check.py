@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,7 +29,6 @@ def check(form: str, show_unknown: bool, **flags: Any) -> None:
     from tui_transform.cli.loading import print_warning
     from tui_transform.engine.workspace.workspace import Workspace
 
-    gc.set_threshold(1_000_000)  # syntax trees are circular, so the collector must still run now and then
     request = run_request(Command.LIST, flags)
     workspace = Workspace(project_options(flags))
     try:

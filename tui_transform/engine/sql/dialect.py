@@ -74,7 +74,7 @@ class Dialect:
     # What `check` may call a mistake. The defaults forgive whatever some warehouse allows.
     reads_aliases = True  # an alias of the select list can be read in it, and in WHERE
     refuses_ambiguity = True
-    forgives_ambiguity = True  # of any name after a join with USING, and of one that is selected as `t.a`
+    forgives_ambiguity = True  # after a join with USING, of a table's name, and of `a` if `t.a` is selected
     trailing_commas = True  # before FROM
     hidden_columns = r"[_$].*|metadata\$.*|rowid|rownum|ora_rowscn|ctid|oid|xmin|\w+__\w+__\w+"  # a pattern
     own_parser: Callable[[str], TransformError | None] | None = None  # if it needs no connection

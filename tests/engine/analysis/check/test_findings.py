@@ -52,7 +52,8 @@ def test_columns_pass_through_seeds_ephemerals_snapshots_and_stars(project):
         "config: {unique_key: currency, strategy: check, check_cols: all}}]",
     }
     assert told(project, "select rate, dbt_valid_to, rates from @s", files) == [
-        "models/m.sql:1:28: There is no column 'rates' in s. Did you mean 'rate'?"
+        "models/m.sql:1:28: warning: There is no column 'rates' in s, unless only the warehouse has it."
+        " Did you mean 'rate'?"
     ]
 
 
@@ -61,6 +62,13 @@ def test_both_builds_of_an_incremental_model_are_checked(project):
         {% if is_incremental() %} where x > (select max(t.y) from {{ this }} t)
         {% else %} where z {% endif %}"""
     assert [marked(project, one.location) for one in loaded(project, sql).check().findings] == ["y", "z"]
+
+
+def test_a_projects_own_is_incremental_decides(project):
+    macro = "{% macro is_incremental() %}{{ return(var('adds') and dbt.is_incremental()) }}{% endmacro %}"
+    sql = "{{ config(materialized='incremental') }} from @a {% if is_incremental() %} where nope {% endif %}"
+    for adds in (True, False):
+        assert len(told(project.configure({"vars": {"adds": adds}}), sql, {"macros/m.sql": macro})) == adds
 
 
 def test_broken_jinja_refs_and_macros_are_findings(project):

@@ -53,6 +53,8 @@ class Knowledge:
 
     def of(self, node: Node) -> Reading:
         """It reads the ancestors first, without recursion."""
+        if known := self._current.get(node.unique_id):
+            return known
         pending = [node]
         opened = set[str]()
         while pending:

@@ -104,14 +104,14 @@ def _is_plainly_right(knowledge: Knowledge, test: DataTest) -> bool:
     if not about or about.namespace or about.name not in _PLAIN_TESTS or test.config.get("where"):
         return False
     tested = tested_nodes(test)
-    others = [parent for parent in test.parents if parent not in tested] or tested
-    wanted = [(tested, about.kwargs.get("column_name"))]
     if about.name == "relationships":
-        wanted.append((others, about.kwargs.get("field")))
-    return all(len(ids) == 1 and _may_have(knowledge, ids[0], name) for ids, name in wanted)
+        others = [parent for parent in test.parents if parent not in tested] or tested
+        if not _may_have(knowledge, others, about.kwargs.get("field")):
+            return False
+    return _may_have(knowledge, tested, about.kwargs.get("column_name"))
 
 
-def _may_have(knowledge: Knowledge, unique_id: str, name: object) -> bool:
-    node = knowledge.runtime.manifest.nodes.get(unique_id)
-    names = knowledge.of(node).likely if node else [None]
+def _may_have(knowledge: Knowledge, unique_ids: list[str], name: object) -> bool:
+    node = knowledge.runtime.manifest.nodes.get(unique_ids[0]) if len(unique_ids) == 1 else None
+    names = knowledge.of(node).likely if node else []
     return name in names or (None in names and bool(_PLAIN_NAME.fullmatch(str(name))))

@@ -24,7 +24,9 @@ def is_built_as_written(node: Buildable) -> bool:
 
 
 def may_keep_old_columns(node: Buildable) -> bool:
-    return node.config.get("full_refresh") is False and node.materialized == "incremental"
+    """Its table is never rebuilt."""
+    is_incremental = node.materialized == "incremental"
+    return node.materialized == "snapshot" or (is_incremental and node.config.get("full_refresh") is False)
 
 
 def may_be_reshaped(runtime: Runtime, node: Buildable) -> bool:

@@ -13,7 +13,7 @@ from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Source, UnitTest
 from tui_transform.engine.core.reports.findings import Finding, Severity
 
-FROM_MEMORY = ", unless the warehouse has gained it."
+FROM_MEMORY = ", unless only the warehouse has it."
 
 _NAME_KEY = r"\bname['\"]?\s*:\s*['\"`]*"
 
@@ -22,6 +22,8 @@ def described_columns(runtime: Runtime, node: Buildable | Source, reading: Readi
     if None in reading.likely:
         return
     has_contract = bool(getattr(node, "contract", {}).get("enforced"))
+    if not has_contract and node.columns.keys() <= set(reading.likely):
+        return
     written = {runtime.manifest.unquoted(name) for name in node.columns}
     present = {name.lower() for name in reading.likely if name}
     constrained = [name for one in getattr(node, "constraints", ()) for name in one["columns"]]
@@ -64,9 +66,9 @@ def place_in_test(runtime: Runtime, test: DataTest, name: str) -> Location:
 
 def _is_absent(name: str, present: set[str]) -> bool:
     """`a.b` is a field of the column a, and tests may be put on an expression."""
-    first = name.partition(".")[0].lower()
-    is_name = bool(re.fullmatch(r"[\w$.]+", name))
-    return is_name and name.lower() not in present and first not in present
+    name = name.lower()
+    is_listed = name in present or name.partition(".")[0] in present
+    return not is_listed and bool(re.fullmatch(r"[\w$.]+", name))
 
 
 def _absence(

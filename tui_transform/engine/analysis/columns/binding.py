@@ -107,7 +107,8 @@ def _if_ambiguous(name: str, scope: Scope) -> Binding | None:
     forgives = scope.dialect.forgives_ambiguity
     if isinstance(joined, Joined) and joined.joins_by(None if forgives else name):
         return None
-    if forgives and any(item.table and item.name.lower() == name for item in scope.bare_items):
+    is_selected = any(item.table and item.name.lower() == name for item in scope.bare_items)
+    if forgives and (is_selected or name in scope.tables):
         return None
     return Binding("ambiguous", 0, lambda: merged([holder.named() for holder in holders]))
 

@@ -44,17 +44,17 @@ class OfflineBuild:
         self._names_of = names_of
         self._later = later
         self.scope = NodeScope(runtime, node)
-        self.varies = False  # whether a later run may render it otherwise
+        self.varies = node.config.get("materialized") == "incremental"  # a later run may render another
         self.listed: set[str] = set()  # the nodes whose columns the template was told
         self.was_answered = False  # in the warehouse's place
         self.has_holes = False
         self.other_seeds: list[Seed] = []  # that it looked for, and that are not its parents
         self.scope.bind(
             adapter=_Adapter(self),
-            is_incremental=self._is_incremental,
             get_columns_in_relation=self.columns,
             load_cached_relation=self.find,
         )
+        self.scope.has_table = later
 
     def render(self) -> Compiled:
         """Without the bodies of ephemeral parents."""
@@ -101,11 +101,6 @@ class OfflineBuild:
             raise NeedsWarehouse
         self.listed.add(node.unique_id)
         return [_NamedColumn(self._as_stored(name), self.scope) for name in names if name]
-
-    def _is_incremental(self) -> bool:
-        is_incremental = self._node.config.get("materialized") == "incremental"
-        self.varies |= is_incremental
-        return is_incremental and self._later
 
     def _built(self, relation: Any) -> Buildable | Source | None:
         self.was_answered = True

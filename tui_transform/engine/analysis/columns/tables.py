@@ -155,7 +155,7 @@ class Uniform(Table):
         return self._trace()
 
     def holders(self, name: str) -> list[Output]:
-        """Warehouses differ in the columns of one function, so these make no name ambiguous."""
+        """Warehouses differ in a function's columns and in their rank, so these make no name ambiguous."""
         return []
 
 
@@ -196,6 +196,9 @@ class Renamed(Table):
             for index, name in enumerate(self._names)
         ]
         return [*renamed, *([None] if None in table.outputs[:count] else table.outputs[count:])]
+
+    def holders(self, name: str) -> list[Output]:
+        return self._table.holders(name) if isinstance(self._table, Uniform) else super().holders(name)
 
 
 class Joined(Table):
