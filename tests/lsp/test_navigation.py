@@ -58,7 +58,7 @@ async def test_symbols(editor):
 
 @pytest.mark.parametrize(
     ("cursor", "name", "files"),
-    [("ref('stg", "stg_orders", {ORDERS, SCHEMA})],
+    [("ref('stg", "stg_orders", {ORDERS, SCHEMA}), ("select order", "order_id", {ORDERS, STAGED, SCHEMA})],
 )
 async def test_references(editor, cursor, name, files):
     asked = types.ReferenceParams(context=types.ReferenceContext(True), **editor.after(ORDERS, cursor))
