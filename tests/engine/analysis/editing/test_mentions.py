@@ -26,6 +26,7 @@ def mentioned(workspace, project, typed, path=ORDERS):
         ("{% set n = 1 %}\n{{ ‸n }}", "n", f"{ORDERS}:1", ""),
         ("{{ dbt.date‸add( }}", "dateadd", "None", "built in"),
         ("select {{ cents('order‸_id') }} from {{ ref('stg_orders') }}", "order_id", f"{STAGED}:1", "own"),
+        ("with t as (select {{ '1 as a, 2 as b' }})\nselect a,\n‸b from t", "b", f"{ORDERS}:3", "orders"),
         ("with a as (select 1),\nb as (from a) from ‸b", "b", f"{ORDERS}:2", "CTE"),
         ("select o.order‸_id from {{ ref('stg_orders') }} o", "order_id", f"{STAGED}:1", "own number"),
         (

@@ -61,7 +61,11 @@ class ColumnSymbols:
                 continue
             naming = use.namings[0]
             outputs = self._checker.column_map(node.unique_id).outputs
-            own = next((ColumnId(node.unique_id, out.name) for out in outputs if naming in out.namings), None)
+            # All the aliases that one tag makes have its place, and so the same naming.
+            namesakes = (out for out in outputs if out.name.lower() == use.name.lower())
+            own = next(
+                (ColumnId(node.unique_id, out.name) for out in namesakes if naming in out.namings), None
+            )
             if naming.column and naming.column.unique_id != node.unique_id:
                 return self.symbol(naming.column, own and own.unique_id)
             if column := naming.column or own:
