@@ -1,8 +1,10 @@
 """A seed's table, which one statement makes and fills if the file is small enough."""
 
 import re
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from tui_transform.engine.builtins import ddl
@@ -43,7 +45,8 @@ def snowflake__load_seed_table(scope: NodeScope, target: Relation, table: SeedTa
     if (first := next(batches, None)) is None:
         scope.call("default__load_seed_table", target, table, refills)
         return
-    load = _Load(scope, column_definitions(scope, scope.resolve("model"), table), first, list(batches))
+    later = chain([second], batches) if (second := next(batches, None)) else None
+    load = _Load(scope, column_definitions(scope, scope.resolve("model"), table), first, later)
     exists = scope.warehouse.find_relation(target) is not None
     if refills:
         load.refill(target)
@@ -61,7 +64,7 @@ class _Load:
     scope: NodeScope
     columns: list[tuple[str, str]]
     first_batch: str
-    later_batches: list[str]
+    later_batches: Iterator[str] | None
 
     def create(self, relation: Relation, options: str = "") -> None:
         create = words(_create(self.scope, relation, self.columns), options)
@@ -74,7 +77,7 @@ class _Load:
 
     def _fill(self, relation: Relation, first_statement: str) -> None:
         ddl.send(self.scope, first_statement, "main")
-        for batch in self.later_batches:
+        for batch in self.later_batches or ():
             ddl.execute(self.scope, f"insert {self._into(relation, batch)}")
 
     def _into(self, relation: Relation, batch: str) -> str:
