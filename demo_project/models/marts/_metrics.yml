@@ -15,7 +15,7 @@ metrics:
 
   - name: revenue_change
     label: Change in revenue
-    description: Revenue, less that of a month before.
+    description: Revenue, less that of a month before. Group it by day or by month.
     type: derived
     expr: revenue - month_before
     input_metrics:
