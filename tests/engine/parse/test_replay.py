@@ -1,7 +1,9 @@
 """A parse that replays steps, from memory, disk or other processes, against one that runs them all."""
 
+import os
 import random
 import time
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
@@ -250,6 +252,15 @@ def test_a_replayed_parse_equals_a_whole_one_after_random_edits(project, monkeyp
         assert msgspec.json.encode(before) == shown
 
 
+def share_among(processes, monkeypatch):
+    """Each has its own bundles, where a small project would be done before a child began."""
+    monkeypatch.setattr(parallel, "FILES_PER_PROCESS", 1)
+    monkeypatch.setattr(parallel, "_FILES_PER_BUNDLE", 1)
+    monkeypatch.setattr(parallel, "_claimed", lambda bundles, _, number, count: iter(bundles[number::count]))
+    monkeypatch.setattr(parallel, "usable_cores", lambda: processes)
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_parse_shared_with_other_processes_equals_one_that_is_not(project, monkeypatch, seed):
     files = start(project, seed)
@@ -259,11 +270,33 @@ def test_a_parse_shared_with_other_processes_equals_one_that_is_not(project, mon
         project.write({name: make() for name, make in files.makers().items()})
     request = RunRequest(command=Command.PARSE)
     alone = facts(loaded(project, request, partial_parse=False))
-    monkeypatch.setattr(parallel, "FILES_PER_PROCESS", 1)
-    monkeypatch.setattr(parallel, "_FILES_PER_BUNDLE", 1)
-    monkeypatch.setattr(parallel, "usable_cores", lambda: 2 + seed % 3)
-    monkeypatch.setattr("threading.active_count", lambda: 1)
+    share_among(2 + seed % 3, monkeypatch)
     assert facts(loaded(project, request, partial_parse=False)) == alone
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_processes_between_them_claim_every_bundle_once(count):
+    claims = bytearray(11)
+    turns = [parallel._claimed(list(range(11)), claims, number, count) for number in range(count)]
+    taken = [bundle for bundles in zip_longest(*turns) for bundle in bundles if bundle is not None]
+    assert sorted(taken) == list(range(11))
+
+
+def test_a_child_that_dies_costs_only_time(project, monkeypatch):
+    project.write({f"models/{name}.sql": "select 1" for name in NAMES})
+    share_among(2, monkeypatch)
+    monkeypatch.setattr(parallel, "encoded_parse", lambda *_: os._exit(9))
+    assert sorted(node.name for node in project.workspace().manifest.nodes.values()) == list(NAMES)
+
+
+def test_a_variable_that_only_a_child_read_is_part_of_the_cache_key(project, monkeypatch):
+    project.write(
+        {"models/a.sql": "select 1", "models/b.sql": "{{ config(alias=env_var('SHADE')) }} select 1"}
+    )
+    share_among(2, monkeypatch)
+    for shade in ("red", "blue"):
+        monkeypatch.setenv("SHADE", shade)
+        assert project.workspace().manifest.nodes["model.shop.b"].alias == shade
 
 
 SMALL = {
@@ -303,3 +336,11 @@ def test_a_file_that_changed_unannounced_is_not_mixed_with_its_old_summary(proje
     project.write({"models/p.yml": "models: [{name: b, description: only}]", "models/b.sql": "select 2"})
     opened.load([project.root / "models/b.sql"])
     assert [opened.manifest.nodes[f"model.shop.{name}"].description for name in "ab"] == ["", "only"]
+
+
+def test_a_folder_that_is_swapped_for_one_with_the_same_names_is_read_again(project):
+    opened = project.write({"models/in/a.sql": "select 1", "spare/a.sql": "select 22"}).workspace()
+    (project.root / "models/in").rename(project.root / "gone")
+    (project.root / "spare").rename(project.root / "models/in")
+    opened.load([project.root / "models/in"])
+    assert opened.manifest.nodes["model.shop.a"].raw_code == "select 22"

@@ -3,6 +3,8 @@ import random
 import jinja2
 import pytest
 from jinja2.parser import Parser
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
 
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.core.errors import Location, TransformError
@@ -140,6 +142,36 @@ def test_the_quick_lexer_and_parser_give_jinjas_tokens_and_tree(seed):
             lambda text: Parser(PLAIN_JINJA, text).parse(), source
         )
     assert understood > 500
+
+
+class Given:
+    name = "given"
+    _private = "kept"
+    format = "{0.__class__}".format
+
+    def __getitem__(self, key):
+        return {"item": 1}[key]
+
+
+def test_the_quick_ways_to_an_attribute_give_and_refuse_what_the_sandbox_does():
+    values = [
+        Given(),
+        Given,
+        Given().__getitem__,
+        returning,
+        returning.__code__,
+        (n for n in "a"),
+        "{0}",
+        Markup("{0}"),
+    ]
+    values += [{"a": 1, "items": 2, "_b": 3, "": 4}, [1], (1,), 1.5, None, "a".upper]
+    for value in values:
+        for name in [*dir(value), "item", "absent", "a", "_b", "mro", ""]:
+            ours, theirs = (
+                get(ENVIRONMENT, value, name)
+                for get in (type(ENVIRONMENT).getattr, SandboxedEnvironment.getattr)
+            )
+            assert type(ours) is type(theirs), (value, name)
 
 
 def test_a_list_is_printed_as_it_is_at_that_point():

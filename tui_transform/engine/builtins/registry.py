@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _ROOT = __name__.partition(".")[0]
 _SHARED = [f"{__package__}.{folder}" for folder in ("marks", "macros", "materializations")]
 _by_module: defaultdict[str, dict[str, PythonMacro]] = defaultdict(dict)
+_signature = cache(signature)
 
 
 class IndexEntry(NamedTuple):
@@ -68,7 +69,9 @@ def dispatched(function: Function) -> Function:
         if isinstance(target, PythonMacro):
             return target(*args, **kwargs)
         # A project's form may name its arguments differently, and may give them no defaults.
-        bound = signature(function).bind(scope, *args, **kwargs)
+        if not kwargs and len(args) + 1 == function.__code__.co_argcount and not function.__kwdefaults__:
+            return target(*args)
+        bound = _signature(function).bind(scope, *args, **kwargs)
         bound.apply_defaults()
         return target(*bound.args[1:], **bound.kwargs)
 

@@ -113,7 +113,11 @@ class ManifestLoader:
         began = time.time_ns()
         files = self._files
         if touched is None or not all(name in files and project.files.exists(name) for name in touched):
-            touched = files = _discover_all(project)
+            files = _discover_all(project)
+            # Anything else may be a folder, in which every file has been replaced.
+            is_files = touched is not None and all(name in files or name in self._files for name in touched)
+            named = set(touched or ())
+            touched = [name for name in files if not is_files or name in named or name not in self._files]
         sources = Sources(project.files, files.keys(), old.inputs.files if old else {}, touched)
         changed = sources.changed | ({FILE_LIST} if sources.is_other_list else set())
         # Nothing is built with the id and the time that a parse has, so the last parse's will do.

@@ -24,7 +24,11 @@ def check_project(state: ParseState) -> None:
     if gone or len(nodes) != len(steps.earlier.nodes):
         steps.changed.add(NODE_IDS)
     models = [node for node in nodes.values() if type(node) is Model]
-    touched = {getattr(node, "attached_node", node.unique_id) for node in (*gone, *state.own_nodes())}
+    own = state.own_nodes()
+    replaced = [
+        steps.earlier.nodes.get(node.unique_id, node) for node in own
+    ]  # a test may have changed hands
+    touched = {getattr(node, "attached_node", node.unique_id) for node in (*gone, *own, *replaced)}
     _infer_primary_keys(state, [model for model in models if model.unique_id in touched])
     _check_groups(state)
     _warn_of_deprecated_models(state, models)

@@ -62,6 +62,7 @@ class _Meter(threading.local):
     seconds = 0.0
     held = 0
     printed = 0
+    share = 1.0  # of the time that a template is allowed
 
     def start(self) -> None:
         self.due = monotonic() + _READING_INTERVAL
@@ -90,7 +91,7 @@ def tick() -> None:
     if METER.cancellation and METER.seconds > _GRACE_SECONDS:
         METER.cancellation.check()
     nodes = current_scope.get().nodes_in_view()
-    if METER.seconds > (seconds := MAX_SECONDS + SECONDS_PER_NODE * nodes):
+    if METER.seconds > (seconds := MAX_SECONDS + SECONDS_PER_NODE * nodes) * METER.share:
         raise OverLimit(f"This template computes for over {seconds:g} seconds.", hint=RUNAWAY_HINT)
     if METER.held > (size := MAX_BYTES + BYTES_PER_NODE * nodes):
         raise OverLimit(f"This template takes over {size >> 20:,} MiB of memory.", hint=RUNAWAY_HINT)

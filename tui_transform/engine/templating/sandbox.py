@@ -136,10 +136,17 @@ class _Dialect(SandboxedEnvironment):
                 return obj[attribute]
         elif attribute[:1] != "_" and not isinstance(obj, _INTROSPECTIVE):
             value = getattr(obj, attribute, missing)
-            is_method = isinstance(value, (MethodType, BuiltinMethodType))
-            if value is not missing and not (is_method and value.__name__ in _FORMATS):
+            if value is missing:
+                return self._item(obj, attribute)
+            if not (isinstance(value, (MethodType, BuiltinMethodType)) and value.__name__ in _FORMATS):
                 return value
         return super().getattr(obj, attribute)
+
+    def _item(self, obj: Any, name: str) -> Any:
+        try:
+            return obj[name]
+        except (TypeError, LookupError):
+            return self.undefined(obj=obj, name=name)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "+":

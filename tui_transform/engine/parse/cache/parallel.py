@@ -12,7 +12,7 @@ import signal
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import IO
@@ -25,11 +25,13 @@ from tui_transform.engine.parse.context import ParseState, name_index
 from tui_transform.engine.parse.definitions import NODE_FILES, Definitions
 from tui_transform.engine.parse.steps import FILE_LIST, OUTLINE, Ledger
 from tui_transform.engine.project.discovery import SourceFile
+from tui_transform.engine.templating.meter import METER
 from tui_transform.engine.templating.programs import sharing_programs
 
 FILES_PER_PROCESS = 150
 _MOST_PROCESSES = 4  # each compiles the macros that it calls, so more gain little
 _FILES_PER_BUNDLE = 12
+_SHARE_OF_TIME = 0.05  # or a template that never ends would be waited for twice
 _NAME = re.compile(r"name: *['\"]?(\w+)")
 
 
@@ -43,20 +45,23 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
     bundles = list(_bundles(work, sources))
     with ExitStack() as cleanup:
         claims = cleanup.enter_context(mmap.mmap(-1, len(bundles)))
-        children = []
+        children: dict[int, IO[bytes]] = {}
+        cleanup.callback(_end, children)
+        cleanup.callback(setattr, METER, "share", METER.share)
+        METER.share = _SHARE_OF_TIME
         with suppress(OSError):
             cleanup.enter_context(sharing_programs())
             for number in range(1, count):
                 output = cleanup.enter_context(tempfile.TemporaryFile())
                 if not (child := os.fork()):
                     _serve(state, _claimed(bundles, claims, number, count), sources, output)
-                cleanup.callback(_end, child)
-                children.append((child, output))
+                children[child] = output
         parts = [_parse(state, _claimed(bundles, claims, 0, count), sources)]
-        for child, output in children:
-            ended = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
-            if ended and ended.si_status == 0:
-                parts.append(_received(state, sources, output))
+        for child in list(children):
+            _, status = os.waitpid(child, 0)
+            results = children.pop(child)
+            if status == 0:
+                parts.append(_received(state, sources, results))
     state.steps.follow(*_merged(parts))
     state.steps.changed.clear()
     state.steps.changed.update((OUTLINE, FILE_LIST), state.steps.earlier.nodes)  # none is linked yet
@@ -144,9 +149,10 @@ def _received(state: ParseState, sources: Sources, output: IO[bytes]) -> tuple[M
     return decoded_parse(iter(frames))
 
 
-def _end(child: int) -> None:
-    os.kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
+def _end(children: Iterable[int]) -> None:
+    for child in children:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
 
 
 def _merged(parts: list[tuple[Manifest, Ledger]]) -> tuple[Manifest, Ledger]:
