@@ -115,7 +115,7 @@ def test_edits_to_seeds_and_macros_are_followed(shop):
     git(shop, "checkout", ".")
     edit(shop, "macros/rate.sql", "%}1", "%}3")
     found = review(shop)
-    assert node(found, "staged").changes == ["macros"] and "amount * 3" in node(found, "staged").code_diff[-1]
+    assert node(found, "staged").changes == ["macros"] and "amount * 3" in node(found, "staged").code_diff[-2]
     assert outcomes(found)["totals"] == "2 changed of 2 rows"
 
 
