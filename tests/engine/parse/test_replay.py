@@ -5,13 +5,16 @@ import random
 import time
 from itertools import zip_longest
 from pathlib import Path
+from unittest.mock import Mock
 
 import msgspec
 import pytest
 
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.errors import Cancelled
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.parse.cache import parallel
+from tui_transform.engine.parse.parser import Parser
 from tui_transform.engine.run.open_project import OpenProject
 
 NAMES = "abcd"
@@ -258,7 +261,7 @@ def share_among(processes, monkeypatch):
     monkeypatch.setattr(parallel, "_FILES_PER_BUNDLE", 1)
     monkeypatch.setattr(parallel, "_claimed", lambda bundles, _, number, count: iter(bundles[number::count]))
     monkeypatch.setattr(parallel, "usable_cores", lambda: processes)
-    monkeypatch.setattr("threading.active_count", lambda: 1)
+    monkeypatch.setattr(parallel, "_can_fork", lambda: True)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -344,3 +347,20 @@ def test_a_folder_that_is_swapped_for_one_with_the_same_names_is_read_again(proj
     (project.root / "spare").rename(project.root / "models/in")
     opened.load([project.root / "models/in"])
     assert opened.manifest.nodes["model.shop.a"].raw_code == "select 22"
+
+
+def test_a_first_load_reads_every_file_whatever_it_is_told_has_changed(project):
+    whole = project.write(SMALL).workspace().manifest
+    opened = OpenProject(project.options())
+    opened.load([])
+    assert opened.manifest == whole
+
+
+def test_an_edit_is_not_lost_with_a_load_that_is_cancelled(project, monkeypatch):
+    opened = project.write(SMALL).workspace()
+    project.write({"models/a.sql": "select 2"})
+    with monkeypatch.context() as stopping, pytest.raises(Cancelled):
+        stopping.setattr(Parser, "parse", Mock(side_effect=Cancelled))
+        opened.load([project.root / "models/a.sql"])
+    opened.load([])
+    assert opened.manifest.nodes["model.shop.a"].raw_code == "select 2"

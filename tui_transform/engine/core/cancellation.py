@@ -9,6 +9,10 @@ from tui_transform.engine.core.errors import Cancelled
 _REPEAT_SECONDS = 0.05
 
 
+class Listener(threading.Thread):
+    """A thread that only waits for a cancellation. It holds no lock, so the process may fork beside it."""
+
+
 class Cancellation:
     def __init__(self) -> None:
         self.requested = False

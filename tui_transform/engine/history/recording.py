@@ -1,14 +1,13 @@
 """Every run goes through here, so that it takes its turn on its target and is written to history."""
 
 import os
-import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime
 from typing import Self
 
-from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.cancellation import Cancellation, Listener
 from tui_transform.engine.core.commands import Trait
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.core.events import (
@@ -176,7 +175,7 @@ class Recording:
             listener.join()
             pipe.close()
 
-        listener = threading.Thread(target=listen, name="cancel", daemon=True)
+        listener = Listener(target=listen, name="cancel", daemon=True)
         listener.start()
         self._cleanup.callback(stop)
 

@@ -51,13 +51,17 @@ class ManifestLoader:
         self._parsed: Parsed | None = None
         self._files: dict[str, SourceFile] = {}
         self._stored_programs = 0
+        self._is_settled = False  # whether the last load came to its end
 
     def load(
         self, project: Project, adapter: Adapter, request: RunRequest, touched: Collection[str] | None = None
     ) -> Manifest:
         """`touched`, from a file watcher, are the only files that can have changed."""
-        if touched is not None and self._parsed:
+        if touched is not None and self._is_settled:
             touched = {*touched, *project.files.unsaved_differences(self._project.files)}
+        else:
+            touched = None
+        self._is_settled = False
         self._project = project
         self._adapter = adapter
         self._request = request
@@ -111,21 +115,10 @@ class ManifestLoader:
     def _load(self, old: Parsed | None, touched: Collection[str] | None, is_first: bool) -> Manifest:
         project = self._project
         began = time.time_ns()
-        files = self._files
-        if touched is None or not all(name in files and project.files.exists(name) for name in touched):
-            files = _discover_all(project)
-            # Anything else may be a folder, in which every file has been replaced.
-            is_files = touched is not None and all(name in files or name in self._files for name in touched)
-            named = set(touched or ())
-            touched = [name for name in files if not is_files or name in named or name not in self._files]
+        files, touched = self._listing(touched)
         sources = Sources(project.files, files.keys(), old.inputs.files if old else {}, touched)
         changed = sources.changed | ({FILE_LIST} if sources.is_other_list else set())
-        # Nothing is built with the id and the time that a parse has, so the last parse's will do.
-        if (
-            old
-            and old.request
-            and (self._request.command, old.request) != (Command.PARSE, digest(self._request))
-        ):
+        if old and self._is_for_other_command(old):
             changed |= VOLATILE_NAMES
         is_live = old is not None and not is_first
         if old and not changed:
@@ -138,11 +131,30 @@ class ManifestLoader:
             parsed, redone = self._parse(old, is_live, list(files.values()), sources, changed)
         self._parsed = parsed
         self._files = files
+        self._is_settled = True
         if not old or len(sources.changed) > 1:
             self.was_overtaken = any(project.files.has_changed_since(name, began) for name in files)
         if not is_live and not project.files.unsaved and (not old or _is_worth_saving(old, parsed, redone)):
             self._cache.write_parsed(parsed)
         return parsed.manifest
+
+    def _listing(self, touched: Collection[str] | None) -> tuple[dict[str, SourceFile], Collection[str]]:
+        """The project's files, and those of them that may have changed."""
+        known = self._files
+        if touched is not None and all(
+            name in known and self._project.files.exists(name) for name in touched
+        ):
+            return known, touched
+        files = _discover_all(self._project)
+        # A name that is no file may be a folder, in which every file has been replaced.
+        if touched is None or not all(name in files or name in known for name in touched):
+            return files, files
+        return files, [name for name in files if name in touched or name not in known]
+
+    def _is_for_other_command(self, old: Parsed) -> bool:
+        """Nothing is built with the id and the time that a parse has, so the last parse's will do."""
+        is_same_parse = self._request.command is Command.PARSE and old.request == digest(self._request)
+        return bool(old.request) and not is_same_parse
 
     def _parse(
         self, old: Parsed | None, is_live: bool, files: list[SourceFile], sources: Sources, changed: set[str]

@@ -16,7 +16,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 from typing import IO
+from warnings import catch_warnings
 
+from tui_transform.engine.core.cancellation import Listener
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.parse.cache.encoding import decoded_parse, encoded_parse
@@ -39,8 +41,7 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
     """Leave `state` with steps to replay, if that is worth it."""
     work = [file for file in files if file.kind == "properties" or file.kind in NODE_FILES]
     count = min(usable_cores(), _MOST_PROCESSES, len(work) // FILES_PER_PROCESS)
-    # A fork copies locks that other threads hold, and nobody would release them.
-    if count < 2 or threading.active_count() > 1:
+    if count < 2 or not _can_fork():
         return
     bundles = list(_bundles(work, sources))
     with ExitStack() as cleanup:
@@ -49,7 +50,11 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
         cleanup.callback(_end, children)
         cleanup.callback(setattr, METER, "share", METER.share)
         METER.share = _SHARE_OF_TIME
-        with suppress(OSError):
+        # Python warns of a fork beside any thread, even a listener.
+        with (
+            suppress(OSError),
+            catch_warnings(action="ignore", category=DeprecationWarning),
+        ):
             cleanup.enter_context(sharing_programs())
             for number in range(1, count):
                 output = cleanup.enter_context(tempfile.TemporaryFile())
@@ -65,6 +70,11 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
     state.steps.follow(*_merged(parts))
     state.steps.changed.clear()
     state.steps.changed.update((OUTLINE, FILE_LIST), state.steps.earlier.nodes)  # none is linked yet
+
+
+def _can_fork() -> bool:
+    """A fork copies locks that other threads hold, and nobody would release them."""
+    return sum(not isinstance(thread, Listener) for thread in threading.enumerate()) == 1
 
 
 def usable_cores() -> int:
