@@ -76,9 +76,11 @@ class Mistakes:
 
     def _is_no_column(self, use: Use) -> bool:
         name = use.word.name.lower()
-        if re.fullmatch(self._dialect.hidden_columns, name):
+        is_bare = use.binding.part == 0
+        # In a dialect that sqlglot does not know, any bare word may be a keyword.
+        if re.fullmatch(self._dialect.hidden_columns, name) or (is_bare and not self._dialect.name):
             return True
-        return use.binding.part == 0 and (
+        return is_bare and (
             may_be_keyword(use.word) or (not use.name.parts[1:] and name in self._other_names)
         )
 

@@ -44,6 +44,8 @@ def syntax_error(sql: str, adapter: Adapter, failure: Unreadable | None, is_quer
     if stray or not failure:
         return stray or exact
     tokens = list(dialect.syntax.tokens(sql))
+    if failure.offset is not None and any(_is_unclosed(token, dialect) for token in tokens):
+        return exact  # sqlglot did find its end, so it is a kind of string that we do not know
     return _unclosed(tokens, dialect) or _slip(sql, tokens, failure, adapter) or exact
 
 
@@ -61,12 +63,16 @@ def _stray_comma(sql: str, dialect: Dialect) -> Fault | None:
     return None
 
 
+def _is_unclosed(token: Token, dialect: Dialect) -> bool:
+    return token.kind == "unclosed" or token.key in ("'", dialect.quote_character)
+
+
 def _unclosed(tokens: list[Token], dialect: Dialect) -> Fault | None:
     opened: list[Token] = []
     for token in tokens:
         if token.kind == "unclosed":
             return Fault(token.start, "This comment is never closed.")
-        if token.key in ("'", dialect.quote_character):
+        if _is_unclosed(token, dialect):
             spanning = (one for one in tokens if one.start < token.start and "\n" in one.text)
             return Fault(next(spanning, token).start, "This quote is never closed.")
         if token.key in _CLOSERS:
@@ -81,11 +87,13 @@ def _unclosed(tokens: list[Token], dialect: Dialect) -> Fault | None:
 
 
 def _slip(sql: str, tokens: list[Token], failure: Unreadable, adapter: Adapter) -> Fault | None:
-    if failure.offset is None:
+    if failure.offset is None or not adapter.dialect.name:
         return None
     at = next((index for index, token in enumerate(tokens) if token.end > failure.offset), len(tokens) - 1)
-    for token, after in zip(tokens[max(at - 1, 0) : at + 1], [*tokens, None][max(at, 1) :], strict=False):
-        if token.key in _NEEDS_MORE and (not after or after.key in _ENDS):
+    for index in range(max(at - 1, 1), at + 1):
+        before, token, *after = tokens[index - 1 : index + 2]
+        is_last = not after or after[0].key in _ENDS
+        if token.key in _NEEDS_MORE and is_last and before.key not in (".", ":", "as", "("):
             return Fault(token.start, f"Something is missing after {token.text}.")
     for token, text, message in _repairs(sql, tokens, at, adapter.dialect):
         try:

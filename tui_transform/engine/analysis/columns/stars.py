@@ -82,7 +82,7 @@ class Star(Table):
         self._scope = scope
         self._keeps = keeps
         self._replaced = {item.alias.lower(): item for item in star.args.get("replace") or ()}
-        renames = star.args.get("rename") or ()
+        renames = [item for item in star.args.get("rename") or () if isinstance(item, exp.Alias)]
         self._aliases = {item.alias: item.args["alias"] for item in renames}
         # By a table's alias, or "", and a column: its new name, or None if it is excluded.
         self._moved: dict[tuple[str, str], str | None] = {
