@@ -12,7 +12,7 @@ from benchmarks.timing import OURS, installed_dbt
 
 # A child's peak memory counts what its parent held, so the suite that loads data here comes last.
 SUITES = [
-    *("commands", "growth", "memory", "reviewing", "screen", "language-server"),
+    *("commands", "growth", "memory", "reviewing", "check", "screen", "language-server"),
     *("seeds", "snapshots", "large-data", "reuse"),
 ]
 
@@ -45,6 +45,8 @@ def run(suite: str, arguments: argparse.Namespace, scratch: Path) -> None:
         suites.growth(scratch)
     elif suite == "reviewing":
         suites.reviewing(scratch, arguments.models)
+    elif suite == "check":
+        suites.checking(scratch, arguments.models)
     elif suite == "reuse":
         suites.reuse(scratch)
     elif suite == "screen":

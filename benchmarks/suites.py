@@ -82,6 +82,17 @@ def reviewing(scratch: Path, models: int) -> None:
         )
 
 
+def checking(scratch: Path, models: int) -> None:
+    ours = Contestant(OURS, write_project(scratch / "synthetic", models), scratch)
+    model = next(ours.folder.rglob(f"model_{models // 2:05}.sql")).relative_to(ours.folder)
+    print_heading(f"`check`, {models:,} models", "Seconds")
+    print(f"| Cold, with the parse | {ours.time('check').seconds:.2f} |")
+    ours.time("check")  # the files were too new for the first parse to be trusted
+    print(f"| Nothing changed | {ours.time('check').seconds:.2f} |")
+    ours.edit(model)
+    print(f"| After an edit to a model | {ours.time('check').seconds:.2f} |", flush=True)
+
+
 def growth(scratch: Path) -> None:
     print_heading("Cold", "1,000 s", "10,000 s", "Growth", "1,000 MiB", "10,000 MiB", "Growth")
     for shape in SHAPES:

@@ -1,5 +1,6 @@
 """A model's SQL, without asking the warehouse anything."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +17,7 @@ from tui_transform.engine.core.nodes import Buildable, Node, Seed, Source, Templ
 from tui_transform.engine.core.relation import Policy
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.run.open_project import OpenProject
-from tui_transform.engine.sql.table_aliases import Edit
+from tui_transform.engine.sql.table_aliases import Edit, edited
 
 Names = list[str | None]  # None stands for columns whose names are not known
 NamesOf = Callable[[str], Names]
@@ -59,16 +60,8 @@ class OfflineBuild:
     def render(self) -> Compiled:
         """Without the bodies of ephemeral parents."""
         compiled = render_node(self.scope)
-        # A source with an external location compiles to a file name or a function call.
-        for source in parents_of(self._runtime, self._node):
-            if isinstance(source, Source) and (text := self._runtime.relation_of(source).external):
-                name = ".".join(map(self.scope.dialect.quote, (source.schema, source.identifier)))
-                edits = []
-                start = -1
-                while (start := compiled.sql.find(text, start + 1)) >= 0:
-                    edits.append(Edit(start, start + len(text), name))
-                compiled = Edited(compiled, edits)
-        return compiled
+        edits = _naming_external_sources(self._runtime, self._node, compiled.sql)
+        return Edited(compiled, edits) if edits else compiled
 
     def leave_holes(self) -> None:
         """From now on, a macro that needs the warehouse does not stop the rendering."""
@@ -165,4 +158,16 @@ def last_compiled(runtime: Runtime, node: Templated) -> str:
     compiled = project.target_path / "compiled" / node.package_name / node.original_file_path
     if not (compiled.is_file() and source.is_file()) or compiled.stat().st_mtime < source.stat().st_mtime:
         raise NeedsWarehouse
-    return read_source(compiled)
+    sql = read_source(compiled)
+    return edited(sql, _naming_external_sources(runtime, node, sql))
+
+
+def _naming_external_sources(runtime: Runtime, node: Templated, sql: str) -> list[Edit]:
+    """A source with an external location compiles to a file name or a function call."""
+    names = {
+        text: ".".join(map(runtime.adapter.dialect.quote, (source.schema, source.identifier)))
+        for source in parents_of(runtime, node)
+        if isinstance(source, Source) and (text := runtime.relation_of(source).external)
+    }
+    found = re.finditer("|".join(map(re.escape, sorted(names, key=len, reverse=True))), sql) if names else ()
+    return [Edit(*match.span(), names[match[0]]) for match in found]
