@@ -1,5 +1,6 @@
 """Checking the project a few nodes at a time, those of the latest save first."""
 
+import gc
 import time
 from collections.abc import Collection, Iterator
 
@@ -13,7 +14,7 @@ from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.findings import Caution, Findings, Mistake
 
-_TURN_SECONDS = 0.05  # what else needs the columns waits for the end of a turn
+_TURN_SECONDS = 0.025  # what else needs the columns waits for the end of a turn
 _MOST_AT_ONCE = 256
 
 
@@ -41,10 +42,11 @@ class CheckQueue:
         if catalog is not self._catalog:
             self._plan(catalog, saved)
         if ids := self._due[-self._at_once :]:
-            began = time.monotonic()
+            began = time.thread_time()
             self._check(catalog, ids)
+            gc.collect(1)  # syntax trees are circular, and collecting many at once would hold up a key
             del self._due[-len(ids) :]
-            is_quick = time.monotonic() - began < _TURN_SECONDS
+            is_quick = time.thread_time() - began < _TURN_SECONDS
             self._at_once = min(len(ids) * 2, _MOST_AT_ONCE) if is_quick else max(len(ids) // 2, 1)
         if self._findings is None:
             found = [*(one for findings in self._found.values() for one in findings), *_warnings(catalog)]
