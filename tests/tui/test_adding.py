@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.tui.driver import NARROW, opened
+from tests.tui.driver import NARROW, edit, opened
 
 
 @pytest.fixture
@@ -30,6 +30,7 @@ async def test_a_raw_table_becomes_a_tested_model(raw):
         await screen.type("ayaml\n")
         await screen.until("- name: stg_crm__leads")
         await screen.press("i")
+        assert screen.bench.panes.source.path.endswith("stg_crm__leads.sql")
         await screen.type("/stage\n")
         await screen.type("atest\n")
         assert "Test stg_crm__leads.[b]Stage" in screen.text
@@ -78,6 +79,8 @@ async def test_the_info_has_the_warehouse_s_columns_and_flags_one_that_is_only_d
     async with opened(raw.write({"models/crm.yml": source})) as screen:
         await screen.find("crm.leads")
         await screen.press("i")
+        assert "id  integer" not in screen.text
+        await screen.type("/asks the\n\n")
         for line in ("id  integer", "[b]Stage  varchar", "phone  ▲ documented, but not a column"):
             assert line in screen.pane("beside")
 
@@ -88,3 +91,16 @@ async def test_a_table_is_previewed_before_it_is_added(raw):
         await screen.type("crm\n")
         await screen.type("leads\npreview\n")
         assert "Data: crm.leads" in screen.text and "[b]Stage" in screen.pane("results")
+        await screen.type("asource\nonly\n")
+        await screen.until(lambda: screen.current == "crm.leads")
+
+
+async def test_the_info_flags_a_documented_column_and_asks_for_types_only_after_a_run(shop):
+    edit(shop, "models/shop.yml", "      - name: id", "      - name: key\n      - name: id")
+    async with opened(shop) as screen:
+        await screen.press("i")
+        assert "key  ▲ documented, but not a column" in screen.pane("beside")
+        assert not (shop.root / "db.duckdb").exists()
+        await screen.find("revenue")
+        await screen.run("1", "B")
+        assert "customer  varchar" in await screen.after("i")

@@ -264,7 +264,7 @@ async def test_an_empty_project_points_to_adding_a_model(project):
     async with opened(project) as screen:
         (project.root / "models/last.sql").unlink()
         await screen.until("The project has no models yet")
-        assert "a add a model" in screen.footer and "last" not in screen.header
+        assert "a add" in screen.footer and "last" not in screen.header
         await screen.press("b")
         assert "nothing to build yet. a adds a model." in screen.footer
         await screen.run("B")

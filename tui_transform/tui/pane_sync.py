@@ -44,6 +44,7 @@ class PaneSync:
         here = (board.catalog, board.current)
         box = self.panes.lineage.at if self.panes.lineage.traced and self.panes.lineage.shows_current else ""
         self._on_change("place", (box,), lambda: self._column_place(reader, box))
+        self._leave_properties()
         self._on_change("source", (*here, board.place), self._source)
         tree_cursor = board.selection.follows_cursor and board.tree_cursor
         self._on_change("selection", (board.catalog, board.selection, tree_cursor), self._selection)
@@ -58,6 +59,15 @@ class PaneSync:
             inputs = (data.inquiry, board.catalog, board.deferral, builds)
             self._on_change("outdated", inputs, lambda: self._outdated(data.inquiry))
         self.panes.source.explained_elsewhere = self._explained(visible)
+
+    def _leave_properties(self) -> None:
+        """A node's YAML stands in for its code only until the tree or the info has the focus again."""
+        board = self.board
+        if board.place and self.layout.focus in ("tree", "info"):
+            entry = board.catalog.manifest.property_locations.get(board.current)
+            code = board.catalog.location(board.current)
+            if entry and code and board.place.path == entry.path != code.path:
+                board.place = None
 
     def _patience(self) -> float:
         return max(self._deadline - time.monotonic(), 0)

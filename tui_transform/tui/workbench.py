@@ -70,6 +70,7 @@ class Workbench:
         # With the words that ask about it, and the options of one that was typed.
         self.last_command: tuple[RunRequest, str, ProjectOptions | None] | None = None
         self.failed_query = ""  # what was typed, while the data pane shows its error
+        self.previewed_table: tuple[str, Change] | None = None  # its name, and the way back to its menu
         self.unread: set[Path] | None = None  # the saves since the last reading; None for everything
         self.waiting_for: str | None = None  # the background work that keys are held for
         self.typed_ahead: deque[Change] = deque()

@@ -34,9 +34,10 @@ def open_menu(bench: Workbench) -> None:
     node = node_here(bench)
     column = column_here(bench)
     label = node.label if node else ""
+    table, back_to_table = bench.previewed_table or ("", partial(browse, bench))
     choices: dict[str, Callable[[], None]] = {
         "Model": partial(add_model, bench),
-        "Source: browse the warehouse": partial(browse, bench),
+        "Source: browse the warehouse": back_to_table,
         "Staging model": partial(add_staging, bench),
         "YAML with the real columns": partial(add_yaml, bench),
         "Test on a column": partial(add_test, bench),
@@ -44,7 +45,7 @@ def open_menu(bench: Workbench) -> None:
     reads = f"from {label}" if node else ""
     about = [
         reads,
-        "",
+        table,
         reads * isinstance(node, Source),
         label,
         f"{label}.{column.name}" if column else label,

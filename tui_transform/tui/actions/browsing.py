@@ -49,6 +49,12 @@ def _offer(bench: Workbench, schema: Listed, table: Listed | None, back: Callabl
         tables = (table.name,) if table else ()
         scaffold(bench, AddSource(schema.name, tables, schema.database, staging=staging))
 
+    def preview(table: Listed) -> None:
+        name = f"{schema.name}.{table.name}"
+        run_query(bench, "select * from " + table.sql.replace("{", "{{ '{' }}"), name)
+        bench.previewed_table = (name, partial(_offer, bench, schema, table, back))
+
+    bench.previewed_table = None
     choices: dict[str, Callable[[], None]] = {}
     if table and table.owner:
         choices[f"Go to {bench.board.catalog.label(table.owner)}"] = partial(
@@ -60,8 +66,7 @@ def _offer(bench: Workbench, schema: Listed, table: Listed | None, back: Callabl
         choices["Add a source and a staging model"] = partial(add, staging=True)
         choices["Add only a source"] = partial(add, staging=False)
     if table:
-        sql = "select * from " + table.sql.replace("{", "{{ '{' }}")
-        choices["Preview the rows"] = partial(run_query, bench, sql, f"{schema.name}.{table.name}")
+        choices["Preview the rows"] = partial(preview, table)
     bench.dialog = picker = menu(f"{schema.name}.{table.name if table else '*'}", choices)
     picker.back = back
 

@@ -1,5 +1,6 @@
 """Checking the code after each reading of the project. Nothing is sent to the warehouse."""
 
+import gc
 from collections.abc import Collection
 from functools import partial
 
@@ -24,6 +25,7 @@ def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool) -> Non
             _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken)
         elif not board.is_checked:
             board.is_checked = True
+            gc.freeze()  # as after the first reading: a full collection would be felt
             bench.background.start("keep checks", bench.reader.keep_checks, lambda _: None)
 
     def failed(error: TransformError) -> None:

@@ -104,20 +104,29 @@ def choose_column(
 
 
 def complete_info(bench: Workbench) -> None:
-    """What the code does not tell of the columns is asked of the warehouse, unless that is at a query."""
+    _ask_for_info(bench, required_node(bench), bench.show_error)
+    bench.board.say("Asking the warehouse… x cancels.", "muted")
+
+
+def complete_info_unasked(bench: Workbench) -> None:
+    """Only once this sitting has used the warehouse: reading docs must not bring up a login."""
+    node = bench.board.catalog.nodes.get(bench.board.current)
+
+    def read(node: Tabular, facts: Facts) -> None:
+        if not (facts.is_whole or bench.background.is_busy("query")):
+            _ask_for_info(bench, node, lambda _: None)
+
+    if isinstance(node, Tabular) and (bench.last_command or isinstance(bench.panes.data, TablePane)):
+        bench.background.start("columns", partial(bench.reader.facts, node.unique_id), partial(read, node))
+
+
+def _ask_for_info(bench: Workbench, node: Tabular, failed: Callable[[TransformError], None]) -> None:
     catalog = bench.board.catalog
-    node = catalog.nodes.get(bench.board.current)
-    if not isinstance(node, Tabular):
-        return
 
     def answered(types: dict[str, str]) -> None:
         bench.panes.info.asked[node.unique_id] = Asked(catalog, node.unique_id, types)
 
-    def read(facts: Facts) -> None:
-        if (isinstance(node, Source) or not facts.is_whole) and not bench.background.is_busy("query"):
-            _ask_for_types(bench, node, answered, lambda _: None)  # what is not built yet is no error here
-
-    bench.background.start("columns", partial(bench.reader.facts, node.unique_id), read)
+    _ask_for_types(bench, node, answered, failed)
 
 
 def _ask_for_types(

@@ -82,6 +82,8 @@ def _create_model(bench: Workbench, name: str) -> None:
         raise Unavailable(f"It cannot be written: {error.strerror}.") from None
 
     def edit_it() -> None:
+        bench.layout.go_to("tree")
+        bench.layout.show("source")
         _edit(bench, Location(str(path)))
         bench.hold_keys("load", then=lambda: jump(bench, f"model.{project.name}.{path.stem}"))
 

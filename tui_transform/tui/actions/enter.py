@@ -2,6 +2,7 @@
 
 from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts
+from tui_transform.tui.actions.columns import complete_info
 from tui_transform.tui.actions.cursor import jump
 from tui_transform.tui.actions.panes import show_info
 from tui_transform.tui.actions.project import try_opening
@@ -10,6 +11,7 @@ from tui_transform.tui.actions.rows import open_row
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.outline import is_folder
 from tui_transform.tui.panes.diff import DiffPane
+from tui_transform.tui.panes.info import Unknown
 from tui_transform.tui.panes.run import has_failing_rows
 from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.workbench import Workbench
@@ -59,6 +61,8 @@ def _follow_fact(bench: Workbench) -> None:
             unique_id = bench.node().unique_id
             jump(bench, unique_id, focus="lineage")
             bench.panes.lineage.trace(unique_id, column)
+        case Unknown():
+            complete_info(bench)
         case Location() as location:
             jump(bench, bench.board.current, location, "source")
         case str(unique_id):

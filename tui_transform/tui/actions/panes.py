@@ -1,6 +1,6 @@
 """Which pane and tab is in front, and how far the lineage reaches."""
 
-from tui_transform.tui.actions.columns import complete_info
+from tui_transform.tui.actions.columns import complete_info_unasked
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.layout import PANE_OF, TABS, Tab
@@ -60,7 +60,7 @@ def show_info(bench: Workbench) -> None:
         if bench.settle_cursor() in bench.board.staleness.marks:
             bench.panes.info.move(-FAR)  # the reason is at the top
         layout.go_to("info")
-        complete_info(bench)
+        complete_info_unasked(bench)
 
 
 def change_depth(bench: Workbench, step: int) -> None:

@@ -56,7 +56,7 @@ def _review(
         if plan.missed:
             bench.board.say(f"{done} {count(len(plan.missed), 'use')} left to edit: f finds text.", "warning")
         else:
-            bench.board.say(f"{done} U brings the warehouse up to date.", "success")
+            bench.board.say(done, "success")
 
     def planned(outcome: tuple[RenamePlan, list[str]]) -> None:
         plan, diff = outcome

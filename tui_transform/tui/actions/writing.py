@@ -67,4 +67,4 @@ def _summary(query: ScaffoldQuery, made: Scaffold) -> str:
     files = " and ".join(names) if len(names) < 3 else count(len(names), "file")
     if isinstance(query, AddTest):
         return f"Added {query.test} on {query.column} to {files}. b builds and tests."
-    return f"Wrote {files}." + " e edits it, and Backspace returns to the code." * isinstance(query, AddYaml)
+    return f"Wrote {files}." + " e edits it." * isinstance(query, AddYaml)

@@ -47,6 +47,9 @@ class Findings:
     def in_file(self, path: str | None) -> list[Problem]:
         return self._by_path.get(path or "", [])
 
+    def of(self, id: str) -> list[Problem]:
+        return [problem for problem in self.all if problem.unique_id == id] if id in self._worst else []
+
     def worst(self, id: str) -> Problem | None:
         return self._worst.get(id)
 

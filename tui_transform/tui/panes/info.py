@@ -11,23 +11,32 @@ from tui_transform.engine.core.nodes import (
     Exposure,
     Function,
     Macro,
+    Model,
     Node,
     Resource,
+    Seed,
+    Snapshot,
     Source,
     argument_type,
 )
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts
+from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import Catalog, kind_of
 from tui_transform.tui.model.facts import Asked, Facts
-from tui_transform.tui.model.findings import MARK
+from tui_transform.tui.model.findings import MARK, ink_of
 from tui_transform.tui.model.outline import label_of, short_label
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, text_of, tint, tint_matches
 from tui_transform.tui.paint.markdown import markdown_lines
 from tui_transform.tui.paint.view import Hint, ListView, SearchedView
 from tui_transform.tui.paint.wrapping import wrap
 
-Target = ColumnFacts | Location | str  # a column's path, the line that set a value, or another node
+
+class Unknown:
+    """What only the warehouse can say of a node's columns."""
+
+
+Target = ColumnFacts | Location | Unknown | str  # a column's path, a line of a file, or another node
 
 
 class Row(NamedTuple):
@@ -52,7 +61,7 @@ class InfoPane(ListView, SearchedView):
         board = self._board
         run = self._board.outcomes.run
         version = run and run.version
-        known = (self.facts, self.asked.get(board.current), self._sought)
+        known = (self.facts, board.findings, self.asked.get(board.current), self._sought)
         made_from = (board.current, board.catalog, board.staleness, known, self.width, run, version)
         if made_from != self._made_from:
             if made_from[:1] != self._made_from[:1]:
@@ -130,6 +139,10 @@ class InfoPane(ListView, SearchedView):
 
     def _standing(self, id: str) -> Iterator[Row]:
         board = self._board
+        for problem in board.findings.of(id):
+            yield from self._wrapped(
+                [(f"{MARK} {first_line(problem.message)}", ink_of(problem))], problem.location
+            )
         if (stale := board.staleness.nodes.get(id)) and stale.was_built:
             why = board.staleness.explain(id)
             yield from self._wrapped([("stale because ", "warning"), (why, "")], stale.behind)
@@ -156,6 +169,11 @@ class InfoPane(ListView, SearchedView):
     def _columns(self, resource: Resource, facts: Facts) -> Iterator[Row]:
         if facts.complaint:
             yield from self._wrapped([(facts.complaint, "warning")])
+        if facts.unique_id and isinstance(resource, Model | Seed | Snapshot | Source) and not facts.is_whole:
+            lacking = "columns" if facts.real is None else "types"
+            yield from self._wrapped(
+                [("Enter", "key"), (f" here asks the warehouse for all {lacking}", "muted")], Unknown()
+            )
         documented = resource.columns.values() if isinstance(resource, Buildable | Source) else ()
         columns = facts.columns or [ColumnFacts(c.name, c.data_type or "", c.description) for c in documented]
         for column in columns:
