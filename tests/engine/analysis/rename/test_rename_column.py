@@ -197,6 +197,19 @@ def test_quoted_and_bare_names_still_match(project, rename, given, read):
     assert [name.lower() for name in project.columns("b")] == ["nettotal"]
 
 
+def test_capitals_stay_where_the_warehouse_folds_to_them(project, rename):
+    output = {
+        "type": "snowflake",
+        "account": "a",
+        "user": "u",
+        "password": "p4ssw0rd",
+        "database": "d",
+        "schema": "s",
+    }
+    project.write({"profiles.yml": str({"shop": {"target": "dev", "outputs": {"dev": output}}})})
+    renamed(project, rename, BASE | {"models/b.sql": f'select @, "[AMOUNT|TOTAL]" + 1 as n from {A}'})
+
+
 STORED = BASE | {
     "models/b.sql": f"{INCREMENTAL} with x as (select id, @[| as amount] from {A}) select * from x"
     " {% if is_incremental() %} where amount > (select max(amount) from {{ this }}) {% endif %}",
@@ -300,6 +313,8 @@ def test_names_that_will_not_do(project, rename, name):
 def test_what_cannot_be_rewritten_is_listed(project, rename):
     files = {
         "macros/m.sql": "{% macro fixed() %}amount{% endmacro %}",
+        "tests/generic/t.sql": "{% test equality(model, to) %}\nselect amount from {{ model }}{% endtest %}",
+        "models/t.yml": "models: [{name: hook, data_tests: [equality: {to: ref('other')}]}]",
         "models/hidden.sql": f"select\n{{{{ fixed() }}}} + 1 as n from {A}",
         "models/loop.sql": "select {% for c in ['amount'] %}\n{{ c }} + 1 as big_{{ c }}{% endfor %} from "
         + A,
@@ -321,4 +336,5 @@ def test_what_cannot_be_rewritten_is_listed(project, rename):
             "models/loop.sql:2",
         ],
         *["models/off.sql:1", "models/row.sql", "models/s.yml:1", "models/snake.py", "models/snake.py:2"],
+        *["models/t.yml:1", "tests/generic/t.sql:2"],
     ]

@@ -77,7 +77,8 @@ def rename_column(
         raise refusal(f"The project would no longer parse: {problem.message}", problem.location)
     for key in sorted(flow.carriers):
         _remark_on(flow, draft, after.nodes[key])
-    _list_unread_code(flow, draft)
+    _list_disabled(flow, draft)
+    _list_generic_tests(flow, draft)
     others = len(flow.carriers) - 1
     downstream = f" and in {count(others, 'node')} downstream" if others else ""
     return draft.plan(f"Rename the column {column} to {new} in {root.label}{downstream}")
@@ -174,8 +175,7 @@ def _remark_on(flow: ColumnFlow, draft: Draft, node: Node) -> None:
             draft.note(child, f"the exposure {child.name} may read the column")
 
 
-def _list_unread_code(flow: ColumnFlow, draft: Draft) -> None:
-    """Disabled nodes that refer to a carrier, and the project's own generic tests of one."""
+def _list_disabled(flow: ColumnFlow, draft: Draft) -> None:
     text = flow.text
     manifest = text.manifest
     word = whole_word(flow.name)
@@ -188,8 +188,22 @@ def _list_unread_code(flow: ColumnFlow, draft: Draft) -> None:
         ):
             for spot in text.search(word, code_of(text, node)):
                 draft.miss(spot, f"{node.label} is disabled, so it is not read")
+
+
+def _list_generic_tests(flow: ColumnFlow, draft: Draft) -> None:
+    """Those that may use the column without being given its name."""
+    text = flow.text
+    manifest = text.manifest
     children = (manifest.nodes[child] for key in flow.carriers for child in text.open.graph.children[key])
-    called = {key for test in children if isinstance(test, DataTest) for key in test.depends_on.macros}
+    tests = [test for test in children if isinstance(test, DataTest)]
+    for test in tests:
+        call = test.test_metadata
+        compares_all = call and call.name.endswith("equality") and not call.kwargs.get("compare_columns")
+        if compares_all and not flow.carriers.issuperset(test.parents):
+            draft.miss(
+                manifest.location(test), "this test compares all columns with a table that keeps the name"
+            )
+    called = {key for test in tests for key in test.depends_on.macros}
     for macro in (manifest.macros[key] for key in called & manifest.macros.keys()):
         start = text.spot(manifest.code_start(macro))
         if macro.name.startswith("test_") and text.is_ours(start.path):
