@@ -55,7 +55,7 @@ class Tour:
     async def shoot(self, name: str) -> None:
         await self._pilot.pause(0.2)
         svg = self._app.export_screenshot(title="tui-transform", simplify=True)
-        if self._root.parent.name in svg:
+        if self._root.parents[1].name in svg:
             raise SystemExit(f"{name} shows a path of this machine.")
         svg = REMOTE_FONT.sub("", svg).replace("font-family: Fira Code, monospace", FONTS)
         (SCREENSHOTS / f"{name}.svg").write_text(svg, encoding="utf-8")
@@ -107,6 +107,20 @@ class Tour:
         await self.press("M", "j", "d", "j", "d", "g", "j", "d")
         await self.shoot("review")
 
+    async def take_authoring(self) -> None:
+        await self.press("B", "f", *"orders", "enter", "1")
+        await self.edit("sum(line_total)", "sum(line_totl)")
+        await self.until(lambda: self._app.bench.board.findings.all)
+        await self.shoot("problem")
+        await self.edit("sum(line_totl)", "sum(line_total)")
+        await self.press("a", *"source", "enter", *"raw_shop", "enter")
+        await self.shoot("browse")
+        await self.press("escape", "f", *"stg_shop__payments", "enter", "i", "/", *"amount", "enter")
+        await self.press("escape", "f", "shift+tab")
+        await self.shoot("usages")
+        await self.press("escape", ":", *"rename a column", "enter", *"_usd", "enter")
+        await self.shoot("rename")
+
 
 def copy_of_demo(folder: Path) -> Path:
     root = folder / "tea_shop"
@@ -125,10 +139,11 @@ async def main() -> None:
         os.environ.update({f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CACHE", "STATE", "CONFIG")})
         os.environ.pop("NO_COLOR", None)
         os.environ["COLORTERM"] = "truecolor"
-        root = copy_of_demo(Path(scratch))
-        app = WorkbenchApp(ProjectOptions(project_dir=str(root), profiles_dir=str(root)))
-        async with app.run_test(size=WIDE) as pilot:
-            await Tour(app, pilot, root).take()
+        for take in (Tour.take, Tour.take_authoring):
+            root = copy_of_demo(Path(scratch, take.__name__))
+            app = WorkbenchApp(ProjectOptions(project_dir=str(root), profiles_dir=str(root)))
+            async with app.run_test(size=WIDE) as pilot:
+                await take(Tour(app, pilot, root))
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ async def test_a_save_marks_the_line_and_n_visits_it(shop):
 async def test_a_save_is_checked_downstream_and_through_macros(shop):
     async with opened(shop) as screen:
         await screen.until(lambda: screen.bench.board.is_checked)
+        await screen.find("stg_orders")
         edit(shop, "macros/doubled.sql", "* 2", "* rate")
         await screen.until("orders.sql:6: ")
         edit(shop, "macros/doubled.sql", "* rate", "* 2")

@@ -6,7 +6,7 @@ from functools import partial
 
 from tui_transform.engine.core.errors import Cancelled, Problem, TransformError
 from tui_transform.engine.core.text.phrases import first_line
-from tui_transform.tui.model.board import Board, Notice
+from tui_transform.tui.model.board import Notice
 from tui_transform.tui.model.findings import Findings, ink_of
 from tui_transform.tui.workbench import Workbench
 
@@ -20,7 +20,7 @@ def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool) -> Non
 
     def advanced(outcome: tuple[Findings, bool]) -> None:
         findings, is_due = outcome
-        has_spoken = findings is not board.findings and _show(board, findings, may_speak and not bench.dialog)
+        has_spoken = findings is not board.findings and _show(bench, findings, may_speak)
         if is_due:
             _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken)
         elif not board.is_checked:
@@ -36,8 +36,9 @@ def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool) -> Non
     bench.background.start("check", turn, advanced, failed)
 
 
-def _show(board: Board, findings: Findings, may_speak: bool) -> bool:
-    """The footer names the first new problem, for as long as it is there. Returns whether it does."""
+def _show(bench: Workbench, findings: Findings, may_speak: bool) -> bool:
+    """The footer names the first new problem, for as long as it is there. Returns whether there is one."""
+    board = bench.board
     before = board.findings.all
     board.findings = findings
     if (
@@ -48,7 +49,8 @@ def _show(board: Board, findings: Findings, may_speak: bool) -> bool:
         board.notice = None
     known = {(problem.unique_id, problem.message) for problem in before}
     new = next((one for one in findings.all if (one.unique_id, one.message) not in known), None)
-    if new and may_speak:
+    is_in_view = new is board.findings.worst(board.current) and "source" in bench.layout.visible()
+    if new and may_speak and not (is_in_view or bench.dialog):
         board.notice = _notice(new)
     return bool(new)
 

@@ -10,7 +10,12 @@ from tui_transform.tui.paint.wrapping import wrap
 
 _COLUMN_WIDTH = 52
 _MOST_COLUMNS = 3
-_MARKS = [("M", "warning", "changed in git"), ("A", "success", "new in git"), ("●", "selected", "marked")]
+_MARKS = [
+    ("▲", "error", "a problem in the code"),
+    ("M", "warning", "changed in git"),
+    ("A", "success", "new in git"),
+    ("●", "selected", "marked"),
+]
 
 Groups = dict[str, list[tuple[str, str]]]  # under each heading, keys and what they do
 
