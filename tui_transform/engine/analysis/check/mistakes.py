@@ -70,7 +70,12 @@ class Mistakes:
         if use.binding.part == 0 and use.role != "joined":
             if name.lower() in scope.aliases and not self._dialect.reads_aliases and use.role != "selected":
                 where += ", and an alias of the select list cannot be read here"
-            names += [item.alias for alias, item in scope.aliases.items() if alias != name.lower()]
+            own = word.find_ancestor(exp.Alias)
+            names += [
+                item.alias
+                for alias, item in scope.aliases.items()
+                if item is not own and alias != name.lower()
+            ]
         message = f"There is no column '{name}'{where}."
         return Mistake(word, "unknown-column", message, nearest(name, names))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tui_transform.engine.core.errors import closest
 
 
-def nearest(name: str, names: Iterable[str | None], cutoff: float = 0.6) -> str | None:
+def nearest(name: str, names: Iterable[str | None], cutoff: float = 0.7) -> str | None:
     spelled = {other.lower(): other for other in names if other}
     slips = (other for other in spelled if is_slip(name, other))
     return spelled.get(next(slips, None) or closest(name.lower(), spelled, cutoff) or "")
