@@ -215,6 +215,21 @@ def test_yaml_that_tests_a_missing_column_is_an_error_and_describing_one_a_warni
     ]
 
 
+def test_a_column_from_an_anchor_is_reported_at_the_entry_that_lacks_it(project):
+    yaml = """\
+        models:
+          - name: a
+            columns: [&shared {name: x}]
+          - name: b
+            columns: [*shared]
+          - name: m
+            columns: [{name: x}]
+    """
+    assert told(project, "select x from @a", {"models/o.yml": yaml}) == [
+        "models/o.yml:4:1: warning: There is no column 'x' in b."
+    ]
+
+
 def test_a_contract_must_match_both_ways(project):
     columns = [{"name": name, "data_type": "int"} for name in ("order_id", "amounts")]
     model = {"name": "orders", "config": {"contract": {"enforced": True}}, "columns": columns}

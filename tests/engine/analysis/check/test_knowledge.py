@@ -78,6 +78,15 @@ def test_the_catalog_counts_if_it_is_newer(built):
     assert (severities(built, reading("total")), severities(built, reading("totl"))) == ([], ["error"])
 
 
+def test_a_run_that_would_keep_no_answer_asks_nothing(built):
+    (built.root / "target/source_columns.json").unlink()
+    assert not any(
+        "describe" in sql and "orders" in sql for sql in built.run("run", write_json=False).statements
+    )
+    built.cli("run --dry-run")
+    assert not (built.root / "target/source_columns.json").exists()
+
+
 def test_a_run_asks_again_only_after_an_edit(built):
     assert not any("describe" in sql and "orders" in sql for sql in built.run("run").statements)
 

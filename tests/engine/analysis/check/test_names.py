@@ -3,6 +3,8 @@
 import pytest
 
 from tests.engine.analysis.check.checking import PARENTS, loaded, marked, on_snowflake, with_refs
+from tui_transform.engine.analysis.check.checker import Checker
+from tui_transform.engine.warehouses.plugin.dialect import PluginDialect, sql_facts
 
 RIGHT = [
     "select a.x, z from @a a join @b b on a.id = b.id",
@@ -134,3 +136,25 @@ def test_snowflakes_forms_raise_no_alarm(project):
     files["models/wrong.sql"] = with_refs("select f.valu from @a, lateral flatten(input => nope) f")
     report = loaded(on_snowflake(project), files=PARENTS | files).check()
     assert [marked(project, finding.location) for finding in report.findings] == ["valu", "nope"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "quote", "sql"),
+    [
+        (
+            "bigquery",
+            "`",
+            'select id, field, n, "text", _partitiontime from @a a, unnest(x) id with offset n',
+        ),
+        ("bigquery", "`", "select * except (x), date_diff(x, y, isoweek), r'\\'', struct(x as k) from @a a"),
+        ("trino", '"', 'select k, v, 0x, "$path", transform(x, e -> e + y) from @a a, unnest(x) t(k, v)'),
+        ("spark", "`", "select e, x.field from @a a lateral view explode(x) t as e"),
+        ("clickhouse", '"', "with 1 as k select id, k, (x as n) + n from @a a join @b b on x = z"),
+        ("unheard_of", '"', "select some_keyword from @a a"),
+    ],
+)
+def test_a_plugins_dialect(project, kind, quote, sql):
+    loaded(project, f"{sql} where a.nope")
+    opened = project.workspace()
+    opened.adapter.dialect = PluginDialect(sql_facts([kind], quote, None))
+    assert [marked(project, one.location) for one in Checker(opened).check().findings] == ["nope"]

@@ -91,14 +91,22 @@ def _entry_of(runtime: Runtime, node: Node) -> Location:
 
 
 def _place_of(runtime: Runtime, entry: Location, name: str, before: str = "") -> Location:
-    """The first place from the entry's line on where the name follows the pattern `before`."""
+    """The first place in the entry where the name follows the pattern `before`."""
     try:
         text = runtime.project.files.read(entry.path)
     except TransformError:
         return entry
     start = sum(len(line) + 1 for line in text.split("\n")[: (entry.line or 1) - 1])
+    end = _end_of_entry(text, start)
     if before == _NAME_KEY:  # the entry may be named as one of its columns
-        start = max(text.find("columns", start), start)
+        start = max(text.find("columns", start, end), start)
     pattern = re.compile(rf"{before}(?<![\w$])({re.escape(name)})(?![\w$])", re.IGNORECASE)
-    match = pattern.search(text, start)
+    match = pattern.search(text, start, end)
     return span_in(entry.path, text, *match.span(1)) if match else entry.whole_line
+
+
+def _end_of_entry(text: str, start: int) -> int:
+    """The next line that is indented less than the entry's keys."""
+    depth = len(text) - start - len(text[start:].lstrip(" -"))
+    shallower = re.compile(rf"\n {{0,{depth - 1}}}[^\s#]").search(text, start) if depth else None
+    return shallower.start() if shallower else len(text)

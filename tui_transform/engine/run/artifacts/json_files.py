@@ -37,9 +37,13 @@ def artifact_metadata(runtime: Runtime, schema: str) -> Json:
     }
 
 
+def writes_artifacts(runtime: Runtime) -> bool:
+    return bool(runtime.request.write_json and runtime.project.flags.get("write_json", True))
+
+
 def write_artifact(runtime: Runtime, name: str | Path, content: Json) -> None:
     """`name` is relative to the target folder."""
-    if runtime.request.write_json and runtime.project.flags.get("write_json", True):
+    if writes_artifacts(runtime):
         write_atomically(runtime.project.target_path / name, _in_parts(content, runtime.project.secrets))
 
 

@@ -14,7 +14,7 @@ from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.files.artifacts import read_artifact
 from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.core.reports.catalog import CatalogTable
-from tui_transform.engine.run.artifacts.json_files import write_artifact
+from tui_transform.engine.run.artifacts.json_files import write_artifact, writes_artifacts
 from tui_transform.engine.run.node_runner import activity_for
 
 _FILE = "source_columns.json"
@@ -58,16 +58,16 @@ class SourceColumns:
             for source in map(runtime.manifest.nodes.get, node.parents):
                 if isinstance(source, Source) and self._is_due(key := self._key(source), node):
                     due[key] = source
-        if not due:
+        if not (due and writes_artifacts(runtime)):
             return
         recorded = {key: seen for key, seen in self._recorded.items() if key not in due}
         deadline = time.monotonic() + _SECONDS_TO_SPEND
-        with activity_for(runtime, None):
+        with activity_for(runtime, None), suppress(TransformError):  # the run has its result already
             for key, source in due.items():
                 if time.monotonic() > deadline or runtime.cancellation.requested:
                     break
                 recorded[key] = _Seen(time.time())
-                with suppress(TransformError):  # the run has its result, whatever comes of this
+                with suppress(TransformError):
                     columns = runtime.adapter.columns(runtime.relation_of(source))
                     recorded[key].columns = {column.name: column.dtype for column in columns}
                 runtime.adapter.finish_node(False)
