@@ -108,6 +108,25 @@ def key_times(terminal: Terminal, runs: list[list[Path]]) -> list[float]:
     return times
 
 
+def data_times(terminal: Terminal, model: Path) -> list[float]:
+    """Type a query that is completed as it grows, walk through its rows, and type in the palette."""
+    sql = f"select * from {{{{ ref('{model.stem}') }}}}"
+    steps = [("S", " Query "), *((sql[n], sql[max(n - 2, 0) : n + 1].strip()) for n in range(len(sql)))]
+    times = [_timed(terminal, *step) for step in steps]
+    terminal.press("\x15select range as n, range * 7 as m from range(10000)\r", "of 10,000")
+    times += [_timed(terminal, "\x04", "\u2502") for _ in range(10)]
+    line = "build -s +orders"
+    steps = [(":", " Commands "), *((line[n], line[: n + 1].strip()) for n in range(len(line)))]
+    times += [_timed(terminal, *step) for step in steps]
+    terminal.press("\x031", " build")
+    return times
+
+
+def _timed(terminal: Terminal, key: str, shows: str) -> float:
+    terminal.settle(QUIET)
+    return terminal.press(key, shows)
+
+
 def save_times(terminal: Terminal, model: Path) -> list[float]:
     terminal.press(f"f{model.stem}\r", model.name)
     text = model.read_text()
@@ -149,6 +168,7 @@ def measure(project: Path) -> None:
     try:
         print(f"Bytes sent in {IDLE} idle seconds    {idle_bytes(terminal)}")
         print(f"Key to repaint                  {spread(key_times(terminal, runs))}")
+        print(f"The same in a query and its rows {spread(data_times(terminal, runs[0][0]))}")
         print(f"Save to fresh compiled SQL      {spread(save_times(terminal, runs[len(runs) // 2][0]))}")
         terminal.press("B", "waiting")
         times = key_times(terminal, runs[::3])

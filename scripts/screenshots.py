@@ -18,6 +18,7 @@ from tui_transform.tui.app import WorkbenchApp
 REPOSITORY = Path(__file__).resolve().parents[1]
 SCREENSHOTS = REPOSITORY / "screenshots"
 ORDERS = "models/marts/finance/orders.sql"
+QUERY = "select country, count(*) as orders, sum(net_revenue) as net from {{ ref('orders') }} group by 1"
 WIDE = (160, 45)
 LOW = (160, 22)
 NARROW = (80, 24)
@@ -73,6 +74,15 @@ class Tour:
         await self.shoot("column-lineage")
         await self.press("escape", "escape", "c", "p")
         await self.shoot("preview")
+        await self.press("W", *"order_total > 50", "enter", *"l" * 9, "v")
+        await self.shoot("values")
+        await self._pilot.resize_terminal(*NARROW)
+        await self.press("V", *"l" * 7)
+        await self.shoot("profile")
+        await self._pilot.resize_terminal(*WIDE)
+        await self.press("S", *QUERY, "enter", "S", "up", *" having sum(net")
+        await self.shoot("query")
+        await self.press("escape", "escape")
 
         await self.edit("sum(line_total)", "sum(case when quantity < 3 then line_total end)")
         await self.until(lambda: self._app.bench.board.staleness.marks)

@@ -66,7 +66,9 @@ async def test_a_slow_preview_is_cancelled_and_a_wrong_one_is_explained(project)
 
 
 async def test_a_number_cut_by_the_edge_is_marked_and_the_whole_row_cuts_nothing(project):
-    project.write({"models/wide.sql": "select repeat('x', 40) as text, 1234567890123456 as 顧客番号"})
+    project.write(
+        {"models/wide.sql": "select repeat('x', 40) a, repeat('y', 23) b, 1234567890123456 as 顧客番号"}
+    )
     async with opened(project, NARROW) as screen:
         await screen.press("p")
         assert "123456789›│" in screen.pane("results")

@@ -98,6 +98,23 @@ async def test_a_condition_that_fails_leaves_the_rows_and_can_be_mended(shop):
         assert len(rows(screen)) == 3
 
 
+async def test_a_filter_that_is_typed_ahead_is_for_the_rows_on_their_way(shop):
+    async with opened(shop) as screen:
+        await screen.type("Sselect range as n from range(5)\nWn > 3\n")
+        assert rows(screen) == [["4"]]
+
+
+@pytest.mark.also_on_postgres
+async def test_a_table_that_a_shell_builds_is_seen_at_once(shop):
+    async with opened(shop) as screen:
+        await screen.find("raw_orders")
+        await screen.press("p")
+        assert "not built yet" in screen.text
+        shop.run("seed")
+        await screen.press("p")
+        assert len(rows(screen)) == 3
+
+
 async def test_rows_are_counted_and_scrolling_fetches_more_up_to_a_limit(project):
     async with opened(project.write({"models/many.sql": "select range as n from range(30000)"})) as screen:
         await screen.press("p")
@@ -148,6 +165,8 @@ async def test_deferring_is_shown_and_obeyed_by_previews_diffs_and_runs(shop):
         assert len(rows(screen)) == 3
         await screen.run("b")
         assert set(screen.ran.values()) == {"done"}
+        await screen.run("u")
+        assert len(screen.ran) == 2 and "↻" not in screen.pane("project")
         await screen.type(":defer\nstop\n5")
         assert "prod" not in screen.header and "Out of date" in screen.text
 

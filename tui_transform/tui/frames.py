@@ -85,7 +85,8 @@ class Frames:
         if dialog is None or not frame.display:
             return
         frame.view = dialog
-        beside_tree = layout.tree_width if dialog.place == "corner" and not layout.alone else 0
+        spares_tree = dialog.place == "corner" or (dialog.place == "bottom" and layout.wide)
+        beside_tree = layout.tree_width if spares_tree and not layout.alone else 0
         width, height = dialog.size(max(layout.width - beside_tree - 2, 10), max(layout.height - 4, 3))
         width += 2  # for the border
         height += 2
@@ -93,7 +94,7 @@ class Frames:
         frame.styles.width = width
         frame.styles.height = height
         frame.styles.offset = (
-            (beside_tree, layout.height - 1 - height) if dialog.place == "corner" else centred
+            centred if dialog.place == "centre" else (beside_tree, layout.height - 1 - height)
         )
 
     def _dialog_heading(self) -> Line:

@@ -19,6 +19,7 @@ from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
+from tui_transform.tui.model.inquiry import RowsWanted
 from tui_transform.tui.model.layout import Layout, Tab
 from tui_transform.tui.paint.view import View
 from tui_transform.tui.pane_sync import PaneSync
@@ -69,6 +70,8 @@ class Workbench:
         self.jumps: list[Position] = []  # where each jump started
         # With the words that ask about it, and the options of one that was typed.
         self.last_command: tuple[RunRequest, str, ProjectOptions | None] | None = None
+        self.awaited: tuple[RowsWanted, str] | None = None  # the rows that are on their way, and their title
+        self.failed_condition: tuple[RowsWanted, str, str] | None = None  # on which rows, its text, and why
         self.failed_query = ""  # what was typed, while the data pane shows its error
         self.previewed_table: tuple[str, Change] | None = None  # its name, and the way back to its menu
         self.unread: set[Path] | None = None  # the saves since the last reading; None for everything

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.request import ProjectOptions
@@ -67,7 +68,7 @@ class OpenProjects:
 
     @contextmanager
     def using_warehouse(
-        self, alone: bool = False, cancellation: Cancellation | None = None
+        self, alone: bool = False, cancellation: Cancellation | None = None, reader: Adapter | None = None
     ) -> Iterator[None]:
         """Not entered while a run waits for its turn: the run ahead of it may need the file.
 
@@ -80,6 +81,8 @@ class OpenProjects:
                 self._changed.wait(_TURN_SECONDS)
             if alone:
                 self._release_files()
+            if reader and not self._users:  # other processes may have built since; a run keeps it current
+                reader.warm_cache([])
             self._is_taken = alone
             self._count_user(1)
         try:

@@ -108,7 +108,7 @@ class RequestHandler:
             open_project.load()
             # A database in this process is confined as a whole.
             alone = bool(open_project.adapter.bounds) and open_project.locks_out_others
-            with self._open_projects.using_warehouse(alone, self._cancellation):
+            with self._open_projects.using_warehouse(alone, self._cancellation, open_project.adapter):
                 yield
 
     def _cancel_on_request(self) -> None:

@@ -14,7 +14,7 @@ from tui_transform.engine.core.edits import FileEdit, diff_lines
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, RunFinished
 from tui_transform.engine.core.files.project_files import Unsaved
-from tui_transform.engine.core.request import Confinement, ProjectOptions, RunRequest
+from tui_transform.engine.core.request import Confinement, Deferral, ProjectOptions, RunRequest, deferring
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.engine.workspace.masking import Mask, Masked
@@ -126,9 +126,12 @@ class Workspace(Masked):
         survey = partial(OpenProject.stale, warehouse=warehouse, among=among, request=request)
         return look(self._open, survey, cancellation, emit)
 
-    def stale_code(self, known: Mapping[str, str], cancellation: Cancellation) -> dict[str, "Stale"]:
+    def stale_code(
+        self, known: Mapping[str, str], cancellation: Cancellation, deferral: Deferral | None = None
+    ) -> dict[str, "Stale"]:
         """The same for every node, with `known` reasons in the warehouse's place. Any thread may ask."""
-        return self._open.stale(False, cancellation=cancellation, known=known)
+        request = deferring(RunRequest(command=Command.BUILD), deferral)
+        return self._open.stale(False, None, request, cancellation, known=known)
 
     def compile(self, unique_id: str, has_table: bool | None = None) -> "CompiledSql":
         """Sends nothing to the warehouse: a node that needs it raises NeedsWarehouse. An incremental model

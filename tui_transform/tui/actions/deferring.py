@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tui_transform.engine.core.request import Deferral
-from tui_transform.tui.actions import queries
+from tui_transform.tui.actions import queries, staleness
 from tui_transform.tui.dialogs.picker import menu
 from tui_transform.tui.dialogs.prompt import Prompt
 from tui_transform.tui.errors import Unavailable
@@ -48,6 +48,8 @@ def _ask_for_state(bench: Workbench) -> None:
 def _defer(bench: Workbench, deferral: Deferral | None) -> None:
     queries.stop(bench)
     bench.board.deferral = deferral
+    bench.board.found_in_warehouse = {}
+    staleness.compare_code(bench)
     if deferral is None:
         bench.board.say("Parents are read on this target.")
     else:

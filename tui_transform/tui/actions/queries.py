@@ -144,9 +144,10 @@ def show_answer(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> N
         elif inquiry.unique_id and bench.board.names_unbuilt(problem, inquiry.unique_id):
             problem = replace(problem, hint=problem.hint or _NOT_BUILT)
             hints = ["widen", "build", "edit"]
-        elif getattr(query, "where", ""):
-            problem = replace(problem, location=None, hint=problem.hint or "W then ↑ recalls the condition.")
+        elif not isinstance(query, DiffNode) and query.where:
+            problem = replace(problem, location=None)
             hints = ["where", "preview"]
+            bench.failed_condition = (replace(query, where=""), query.where, error.message)
         bench.panes.data = Page(partial(problem_lines, problem), hints, title)
         if problem.location and bench.board.current == inquiry.unique_id:
             bench.board.place = problem.location
@@ -220,6 +221,7 @@ def _fetch(
             _count(bench, table)
 
     _ask(bench, query, tabulate, show, failed)
+    bench.awaited = (query, inquiry.title)
 
 
 def _count(bench: Workbench, table: TablePane) -> None:
@@ -298,6 +300,7 @@ def stop(bench: Workbench) -> bool:
     was_asking = background.is_busy("query")
     was_counting = background.is_busy("count")
     bench.query_cancellation.cancel()
+    bench.awaited = None
     background.drop("query")
     background.drop("count")
     if not was_asking:

@@ -37,35 +37,29 @@ def sort(bench: Workbench) -> None:
 
 
 def narrow(bench: Workbench) -> None:
-    table = _table_at_hand(bench)
-    query, title = (table.query, table.inquiry.title) if table else rows_of_node(bench)
+    query, title = _rows_meant(bench)
     recall = Recall(bench.monitor.worker.runs.private_folder, "conditions")
 
     def accept(where: str) -> None:
         def failed(error: TransformError) -> None:
-            assert table
-            table.refused = (where, error.message)
+            bench.failed_condition = (query, where, error.message)
             bench.board.say(f"W mends it: {first_line(error.message)}", "error")
 
         if where:
             recall.add(where)
-        if table:
-            table.refused = None
-            _step(bench, table, replace(table.query, where=where), failed)
-        else:
-            show_answer(bench, replace(query, where=where), title)
+        bench.failed_condition = None
+        _step(bench, replace(query, where=where), title, failed)
 
-    text, complaint = (table and table.refused) or (query.where, "")
-    complete = partial(_complete, bench, table)
+    failure = bench.failed_condition
+    text, complaint = failure[1:] if failure and failure[0] == query else (query.where, "")
     bench.dialog = SqlBox(
-        f"Rows of {title} where", text, accept, complete, recall.read(), complaint=complaint
+        f"Rows of {title} where", text, accept, partial(_complete, bench), recall.read(), complaint=complaint
     )
 
 
-def _complete(
-    bench: Workbench, table: TablePane | None, text: str, caret: int, offer: Callable[[Completions], None]
-) -> None:
+def _complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completions], None]) -> None:
     """The rows know their columns. Jinja and subqueries are completed as part of a whole query."""
+    table = _table_at_hand(bench)
     while table and table.query.summary:
         table = table.previous
     before = text[:caret]
@@ -100,15 +94,12 @@ def count_values(bench: Workbench) -> None:
         raise Unavailable("These are its values. Enter shows the rows that have one.")
     if (column := table.column_name) is None:
         raise Unavailable("Move to a column first.")
-    _step(bench, table, replace(table.query, summary=Values(column), sort=None))
+    _step(bench, replace(table.query, summary=Values(column), sort=None), table.inquiry.title)
 
 
 def profile(bench: Workbench) -> None:
-    if table := _table_at_hand(bench):
-        _step(bench, table, replace(table.query, summary=Profile(), sort=None))
-    else:
-        query, title = rows_of_node(bench)
-        show_answer(bench, replace(query, summary=Profile()), title)
+    query, title = _rows_meant(bench)
+    _step(bench, replace(query, summary=Profile(), sort=None), title)
 
 
 def open_row(bench: Workbench, table: TablePane) -> None:
@@ -121,7 +112,7 @@ def open_row(bench: Workbench, table: TablePane) -> None:
             if table.answer.cut and value and value.endswith(CUT_MARK):
                 raise Unavailable("That value is too long to filter by. W takes a condition.")
             matches = tuple(dict.fromkeys([*table.query.matches, Match(column, value)]))
-            _step(bench, table, replace(table.query, matches=matches, summary=None, sort=None))
+            _step(bench, replace(table.query, matches=matches, summary=None, sort=None), table.inquiry.title)
         case None:
             bench.dialog = Pager(f"Row {table.cursor + 1}", table.whole_row)
 
@@ -135,13 +126,22 @@ def _table_at_hand(bench: Workbench) -> TablePane | None:
     return table if bench.layout.focus == "data" or is_of_current else None
 
 
+def _rows_meant(bench: Workbench) -> tuple[RowsWanted, str]:
+    """And their title. A key does not wait for rows that are on their way, but it is meant for those."""
+    if bench.awaited and bench.layout.focus == "data" and bench.background.is_busy("query"):
+        return bench.awaited
+    table = _table_at_hand(bench)
+    return (table.query, table.inquiry.title) if table else rows_of_node(bench)
+
+
 def _step(
-    bench: Workbench,
-    table: TablePane,
-    query: RowsWanted,
-    failed: Callable[[TransformError], None] | None = None,
+    bench: Workbench, query: RowsWanted, title: str, failed: Callable[[TransformError], None] | None = None
 ) -> None:
-    """Esc comes back to `table`. Keys do not wait, so until the answer they act on that."""
-    bench.layout.go_to("data")
-    ask_for_table(bench, replace(query, limit=FIRST_ROWS), table, failed=failed)
-    bench.board.say("Asking the warehouse… x cancels.", "muted")
+    """Esc comes back to the rows in view."""
+    query = replace(query, limit=FIRST_ROWS)
+    if table := _table_at_hand(bench):
+        bench.layout.go_to("data")
+        ask_for_table(bench, query, table, failed=failed)
+        bench.board.say("Asking the warehouse… x cancels.", "muted")
+    else:
+        show_answer(bench, query, title)

@@ -34,7 +34,11 @@ def run_selection(bench: Workbench, command: Command, full_refresh: bool = False
 def update_selection(bench: Workbench) -> None:
     board = bench.board
     what = _selection_in_words(bench, Command.BUILD)
-    request = board.selection.request_with_inputs(Command.BUILD, board.catalog, board.tree_cursor)
+    if board.deferral:
+        unbuilt = {id for id, stale in board.staleness.nodes.items() if not stale.was_built}
+        request = board.selection.request_with_own_inputs(board.catalog, board.tree_cursor, unbuilt)
+    else:
+        request = board.selection.request_with_inputs(Command.BUILD, board.catalog, board.tree_cursor)
     request_run(bench, replace(request, reuse=True), f"Build what is stale in and upstream of {what}")
 
 

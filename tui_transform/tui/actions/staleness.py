@@ -23,7 +23,7 @@ def compare_code(bench: Workbench) -> None:
             board.say(f"What is stale cannot be told: {error.message}", "error")
 
     if not board.catalog.problems:
-        find = partial(bench.reader.staleness, board.catalog, board.found_in_warehouse)
+        find = partial(bench.reader.staleness, board.catalog, board.found_in_warehouse, board.deferral)
         bench.background.start("stale", find, partial(_show, bench), failed)
 
 

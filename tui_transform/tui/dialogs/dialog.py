@@ -5,7 +5,7 @@ from typing import Literal
 
 from tui_transform.tui.paint.view import FAR, View
 
-Place = Literal["centre", "corner", "footer"]
+Place = Literal["centre", "corner", "bottom", "footer"]  # the bottom is a corner that may cover the tree
 
 _MOVES = {"j": 1, "down": 1, "k": -1, "up": -1, "g": -FAR, "home": -FAR, "G": FAR, "end": FAR}
 _PAGE_MOVES = {"pagedown": 1, "ctrl+d": 1, "space": 1, "pageup": -1, "ctrl+u": -1}

@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 
 from tui_transform.engine.core.reports.editing import Completions, Symbol
 from tui_transform.tui.dialogs.text_box import TextBox
-from tui_transform.tui.paint.lines import Line, cells, crop, key_hints, spread, tint, tint_range, width_of
+from tui_transform.tui.paint.lines import (
+    Line,
+    cells,
+    crop,
+    fit,
+    key_hints,
+    spread,
+    tint,
+    tint_range,
+    width_of,
+)
 from tui_transform.tui.paint.syntax import Code
 from tui_transform.tui.paint.view import clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
@@ -21,7 +31,7 @@ _RECALL = {"up": -1, "ctrl+p": -1, "down": 1, "ctrl+n": 1}
 
 
 class SqlBox(TextBox):
-    place = "corner"
+    place = "bottom"
 
     def __init__(
         self,
@@ -89,7 +99,7 @@ class SqlBox(TextBox):
         return [row for rows in wrapped for row in rows], caret_row
 
     def _offer_row(self, item: Symbol, chosen: bool) -> Line:
-        detail = crop([(item.detail, "faint")], 0, self.width // 3)
+        detail = fit([(item.detail, "faint")], self.width // 2)
         line = spread([(f"   {item.name}", "" if chosen else "muted")], [*detail, (" ", "")], self.width)
         return tint(line, "cursor") if chosen else line
 

@@ -41,8 +41,8 @@ class Layout:
 
     @property
     def alone(self) -> bool:
-        """Whether the focused pane has the whole screen. Beside the tree, a narrow DAG would be cut off."""
-        return self.zoomed or (self.focus == "lineage" and not self.wide)
+        """Whether the focused pane has the whole screen. Beside the tree, a DAG or rows would be cut off."""
+        return self.zoomed or (self.focus in ("lineage", "data") and not self.wide)
 
     @property
     def stacked(self) -> bool:

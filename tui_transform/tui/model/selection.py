@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.model.catalog import Catalog, as_criterion, is_test
@@ -61,6 +62,15 @@ class Selection(NamedTuple):
         parents = catalog.graph.ancestors([id for id in ids if not is_test(id)] or ids, 1) - ids
         inputs = sorted(f"+{catalog.selector(id)}" for id in parents if works_on(command, id))
         return replace(request, select=(*request.select, *inputs)) if request.select else request
+
+    def request_with_own_inputs(self, catalog: Catalog, current: str, unbuilt: set[str]) -> RunRequest:
+        """A build with what is upstream too, as far as that is built on this target. The rest is deferred."""
+        request = self.request(Command.BUILD, catalog, current)
+        ids = self.resolve(catalog, current).ids
+        above = (catalog.nodes[id] for id in catalog.graph.ancestors(ids) - ids - unbuilt)
+        inputs = [node.unique_id for node in above if isinstance(node, Buildable) and not node.is_ephemeral]
+        select = (*request.select, *sorted(map(catalog.selector, inputs)))
+        return replace(request, select=select) if request.select else request
 
     def _criteria(self, catalog: Catalog, current: str) -> tuple[str, ...]:
         folder = None if self.marks else catalog.outline.folder(current)

@@ -1,6 +1,7 @@
 """Rows from the warehouse, under their column names and types."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from tui_transform.engine.core.nodes import Metric
 from tui_transform.engine.core.reports.queries import (
@@ -41,7 +42,6 @@ class TablePane(View):
         self.sort = query.sort
         self.wanted_sort = query.sort  # ahead of `sort` while the warehouse works
         self.previous: TablePane | None = None  # the one that it was narrowed or summarized from
-        self.refused: tuple[str, str] | None = None  # the last condition that failed, and why
         self.near_end: Callable[[], None] = lambda: None
         self.shown = answer.rows
         self.cursor = self.column = self.first_column = 0
@@ -82,6 +82,11 @@ class TablePane(View):
         columns = enumerate(self.answer.columns)
         return [index for index, column in columns if column.numeric and column.name.lower() in names]
 
+    @cached_property
+    def _commonest(self) -> int:
+        """Among counted values, the number of rows that a full bar stands for."""
+        return max(int(row[1] or 0) for row in self.answer.rows)
+
     def _natural_width(self, index: int) -> int:
         column = self.answer.columns[index]
         values = {_cell_look(row[index], column)[0][: _MAX_COLUMN_WIDTH + 1] for row in self.answer.rows}
@@ -112,7 +117,7 @@ class TablePane(View):
         types = [self._cell(index, self.answer.columns[index].type.lower(), "muted") for index in columns]
         headings = [names] if isinstance(self.query.summary, Profile) else [names, types]
         above = [*outdated_lines(self.inquiry, self.width), *self._question(), *self._chart()]
-        above += [tint(heading, "bar", self.width) for heading in headings]
+        above += [tint(self._within_edge(heading, columns), "bar", self.width) for heading in headings]
         self._heading_rows = len(above)
         height = self.height - len(above)
         self.top = follow(self.top, self.cursor, height, len(self.shown))
@@ -144,17 +149,24 @@ class TablePane(View):
         height = min(max(self.height // 3, 1), _CHART_HEIGHT)
         return chart([row[charted] for row in self.shown], self.cursor, self.width, height)
 
-    def _visible_columns(self) -> range:
-        self.first_column = min(self.first_column, self.column)
-        while self.first_column < self.column and self._span(self.first_column, self.column + 1) > self.width:
+    def _visible_columns(self) -> list[int]:
+        """A profile's first column stays in view, since it says what each row is about."""
+        kept = [0] if isinstance(self.query.summary, Profile) else []
+        self.first_column = max(min(self.first_column, self.column), len(kept))
+        while (
+            self.first_column < self.column
+            and self._span([*kept, *range(self.first_column, self.column + 1)]) > self.width
+        ):
             self.first_column += 1
-        last = self.first_column
-        while last < len(self._widths) and self._span(self.first_column, last) < self.width:
-            last += 1
-        return range(self.first_column, last)
+        columns = kept
+        for index in range(self.first_column, len(self._widths)):
+            if self._span(columns) >= self.width:
+                break
+            columns.append(index)
+        return columns
 
-    def _span(self, first: int, end: int) -> int:
-        return sum(self._widths[first:end]) + 2 * (end - first)
+    def _span(self, columns: list[int]) -> int:
+        return sum(self._widths[index] + 2 for index in columns)
 
     def _heading(self, index: int) -> Line:
         arrow = (" ↓" if self.sort.descending else " ↑") if self.sort and self.sort.column == index else ""
@@ -164,7 +176,7 @@ class TablePane(View):
     def _cell(self, index: int, text: str, ink: str) -> tuple[str, str]:
         return f" {pad(text, self._widths[index], self.answer.columns[index].numeric)} ", ink
 
-    def _row(self, number: int, columns: range) -> Line:
+    def _row(self, number: int, columns: list[int]) -> Line:
         row = self.shown[number]
         on_cursor = number == self.cursor and self.focused
         line: Line = []
@@ -174,10 +186,13 @@ class TablePane(View):
             line.append(self._cell(index, text[: 2 * _MAX_COLUMN_WIDTH], ink + here))
         line = tint_matches(line, self.needle)
         if isinstance(self.query.summary, Values):
-            room = min(self.width - self._span(columns.start, columns.stop) - 1, _BAR_WIDTH)
-            line += bar(float(row[-1] or 0) / 100, room)[:1] if room > 0 else []
-        # A number cut off by the edge would read as a smaller number.
-        cut_off = self._span(columns.start, columns.stop) > self.width + 1
+            room = min(self.width - self._span(columns) - 1, _BAR_WIDTH)
+            line += bar(int(row[1] or 0) / self._commonest, room)[:1] if room > 0 else []
+        return self._within_edge(line, columns)
+
+    def _within_edge(self, line: Line, columns: list[int]) -> Line:
+        """A number that is cut off would read as a smaller number, and a name as another."""
+        cut_off = self._span(columns) > self.width + 1
         return [*crop(line, 0, self.width - 1), ("›", "faint")] if cut_off else line
 
     def whole_row(self, width: int) -> list[Line]:
@@ -220,7 +235,8 @@ class TablePane(View):
     def click(self, x: int, y: int) -> None:
         if y >= self._heading_rows:
             self.move(self.top + y - self._heading_rows - self.cursor)
-        under = (i for i in self._visible_columns() if x < self._span(self.first_column, i + 1))
+        columns = self._visible_columns()
+        under = (index for at, index in enumerate(columns) if x < self._span(columns[: at + 1]))
         self.column = next(under, self.column)
 
     def search(self, needle: str) -> None:

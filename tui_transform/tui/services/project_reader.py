@@ -14,7 +14,7 @@ from tui_transform.engine.core.reports.editing import Completions
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.reports.queries import CompiledSql
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
-from tui_transform.engine.core.request import ProjectOptions
+from tui_transform.engine.core.request import Deferral, ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.facts import Facts
@@ -57,10 +57,10 @@ class ProjectReader:
         with self._lock:
             return self._workspace.compile(unique_id, has_table) if unique_id in self._nodes else None
 
-    def staleness(self, catalog: Catalog, known: Mapping[str, str]) -> Staleness:
+    def staleness(self, catalog: Catalog, known: Mapping[str, str], deferral: Deferral | None) -> Staleness:
         """It holds up none of the others. The next `load` cancels it."""
         self._comparing = Cancellation()
-        return Staleness(self._workspace.stale_code(known, self._comparing), catalog)
+        return Staleness(self._workspace.stale_code(known, self._comparing, deferral), catalog)
 
     def facts(self, unique_id: str) -> Facts:
         with self._lock:

@@ -146,6 +146,7 @@ def _recent_runs(history: Runs, target: str, name_of: Callable[[str], str | None
 
 def _verdict(run: RunLog) -> tuple[str, str]:
     failed, warned, done = (len(run.by_state[state]) for state in (State.FAILED, State.WARNED, State.DONE))
+    done -= sum(id.startswith("operation.") for id in run.by_state[State.DONE])
     if run.crashed:
         return "The run crashed. R retries what it left.", "error"
     if run.finished and run.finished.cancelled:

@@ -13,6 +13,7 @@ from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Seed
 from tui_transform.engine.core.reports.staleness import Stale
+from tui_transform.engine.core.request import Deferral
 
 
 def stale_nodes(
@@ -24,6 +25,7 @@ def stale_nodes(
     rendered, so any edit counts, and of the changes in the warehouse only the project's own builds do.
     """
     survey = _Survey(runtime)
+    defers = Deferral.of(runtime.request) is not None
     nodes = graph.manifest.nodes
     wanted = nodes.keys() if among is None else graph.ancestors(among).union(among)
     stale: dict[str, Stale] = {}
@@ -41,6 +43,8 @@ def stale_nodes(
                 origin = origin or unique_id
             elif origin:
                 stale[unique_id] = Stale(f"`{nodes[origin].label}` is stale", origin, was_built)
+            if defers and not was_built:  # its children read it in the other environment
+                continue
         if origin:
             origins[unique_id] = origin
     return stale
