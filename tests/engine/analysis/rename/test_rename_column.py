@@ -255,6 +255,17 @@ SNAPSHOT = """
     ("files", "reason"),
     [
         ({"snapshots/s.yml": SNAPSHOT}, "h stores amount"),
+        (
+            {"snapshots/s.yml": SNAPSHOT.replace("config: {", "config: {enabled: false, ")},
+            "h is disabled here",
+        ),
+        (
+            {
+                "models/b.sql": "{{ config(materialized='incremental' if var('prod', 0) else 'view') }}"
+                " from " + A
+            },
+            "b stores amount",
+        ),
         ({"models/a.sql": INCREMENTAL + "select 1 as id, 1 as amount"}, "a stores amount"),
         (
             {

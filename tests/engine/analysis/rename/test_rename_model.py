@@ -193,6 +193,10 @@ PACKAGE = {"dbt_packages/p/dbt_project.yml": "name: p"}
             "would overwrite .* main.sales",
         ),
         (PACKAGE | {"dbt_packages/p/models/x.sql": "from {{ ref('orders') }}"}, "package p uses it"),
+        (
+            {"models/prod/orders.sql": "{{ config(enabled=false, materialized='incremental') }}"},
+            "disabled here",
+        ),
         ({"models/x.sql": "{{ ref('gone') }}"}, "while the project has errors"),
         (
             {

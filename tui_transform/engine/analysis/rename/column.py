@@ -77,7 +77,7 @@ def rename_column(
         raise refusal(f"The project would no longer parse: {problem.message}", problem.location)
     for key in sorted(flow.carriers):
         _remark_on(flow, draft, after.nodes[key])
-    _list_disabled(flow, draft)
+    _list_disabled(flow, draft, stored_rows)
     _list_generic_tests(flow, draft)
     others = len(flow.carriers) - 1
     downstream = f" and in {count(others, 'node')} downstream" if others else ""
@@ -175,7 +175,7 @@ def _remark_on(flow: ColumnFlow, draft: Draft, node: Node) -> None:
             draft.note(child, f"the exposure {child.name} may read the column")
 
 
-def _list_disabled(flow: ColumnFlow, draft: Draft) -> None:
+def _list_disabled(flow: ColumnFlow, draft: Draft, stored_rows: StoredRows) -> None:
     text = flow.text
     manifest = text.manifest
     word = whole_word(flow.name)
@@ -186,6 +186,17 @@ def _list_disabled(flow: ColumnFlow, draft: Draft) -> None:
             and names & {ref.name for ref in node.refs}
             and text.is_ours(text.path_of(node))
         ):
+            if (
+                keeps_rows(node)
+                and stored_rows != "abandon"
+                and re.search(rf"(?<!\()\*|{word.pattern}", node.raw_code, re.I)
+            ):
+                message = f"{node.label} is disabled here, and may store {flow.name} on another target."
+                raise refusal(
+                    message,
+                    manifest.location(node),
+                    f"Give the --target or --vars that enable it.\n{_ABANDON}",
+                )
             for spot in text.search(word, code_of(text, node)):
                 draft.miss(spot, f"{node.label} is disabled, so it is not read")
 

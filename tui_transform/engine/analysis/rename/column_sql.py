@@ -280,4 +280,4 @@ class SqlRewrite:
         known = {*explained, *(text.spot(use.location) for use in found.uses)}
         for spot in spots:
             if spot not in known and not draft.is_edited(spot):
-                draft.miss(spot, "this may be the column, in code that is not followed on this target")
+                draft.miss(spot, "this may be the column, in Jinja or Python that is not followed")

@@ -17,6 +17,9 @@ from tui_transform.engine.run.open_project import OpenProject
 
 # Any other materialization, such as a project's own, may keep rows from one build to the next.
 _REBUILT_WHOLE = ("view", "table", "ephemeral", "external", "materialized_view", "dynamic_table")
+_MAY_BE_INCREMENTAL = re.compile(
+    r"""materialized\s*=[^,\n]*\b(?:if\b[^,\n]*['"]incremental|incremental['"]\s*if\b)"""
+)
 _READS_ITSELF = re.compile(r"\b(?:from|join)\s+\{\{-?\s*this\s*-?\}\}", re.IGNORECASE)
 _HOOK = re.compile(r"\{\{-?\s*config\s*\(.*?\)\s*-?\}\}(?![^\n]*['\"])", re.DOTALL)
 _PLAIN = re.compile(r"(?!(?:yes|no|on|off|true|false|null)\Z)[^\W\d]\w*", re.IGNORECASE)
@@ -35,6 +38,11 @@ def keeps_rows(node: Node) -> bool:
     """Whether its table may hold rows that a build from scratch would not give."""
     if not isinstance(node, Model):
         return isinstance(node, Snapshot)
+    # On another target it may be incremental.
+    if "incremental" in str(node.unrendered_config.get("materialized")) or _MAY_BE_INCREMENTAL.search(
+        node.raw_code
+    ):
+        return True
     if node.materialized == "table":
         return bool(_READS_ITSELF.search(_HOOK.sub("", node.raw_code)))
     return node.materialized not in _REBUILT_WHOLE

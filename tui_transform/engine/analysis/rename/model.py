@@ -78,6 +78,19 @@ class _ModelRename:
         self._compare_nodes(after.manifest)
         self._compare_selections(after.manifest)
         moved = [node for node in self._enabled if self._moves_table(node, after)]
+        for node in self._nodes:
+            if (
+                node not in self._enabled
+                and keeps_rows(node)
+                and not node.config.get("alias")
+                and self._stored_rows != "abandon"
+            ):
+                message = f"{node.label} is disabled here, and may have stored rows on another target."
+                raise refusal(
+                    message,
+                    self._before.location(node),
+                    f"First give it the alias '{node.alias or node.name}'.",
+                )
         if moved:
             self._follow_table(moved, after)
         self._list_mentions()
