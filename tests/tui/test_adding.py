@@ -104,3 +104,19 @@ async def test_the_info_flags_a_documented_column_and_asks_for_types_only_after_
         await screen.find("revenue")
         await screen.run("1", "B")
         assert "customer  varchar" in await screen.after("i")
+
+
+async def test_additions_take_turns_and_outlast_a_preview(shop):
+    shop.run()
+    async with opened(shop) as screen:
+        await screen.press("p")
+        await screen.type("atest\nnot_null\nlatest\nnot_null\np")
+        await screen.until(lambda: len(screen.bench.board.catalog.tests_of("model.shop.orders")) == 3)
+
+
+async def test_x_takes_back_a_slow_addition(project):
+    project.write({"models/slow.sql": "select max(hash(range)) % 3 as n from range(100000000000)"})
+    async with opened(project) as screen:
+        await screen.type("atest\n")
+        await screen.type("\naccepted\nx")
+        assert "Nothing was added" in screen.footer and not list(project.root.glob("models/*.yml"))

@@ -85,6 +85,8 @@ class Workbench:
         self.monitor = RunMonitor(self.board, self.background)
         self.sync = PaneSync(self.board, self.layout, self.panes, self.background)
         self.query_cancellation = Cancellation()
+        self.scaffold_cancellation = Cancellation()
+        self.scaffolds_due: deque[Change] = deque()  # each is planned on the files as the last left them
         self.command_cancellation = Cancellation()
         self.query_watcher: FileWatcher | None = None
 

@@ -110,7 +110,7 @@ def _write(flags: dict[str, Any], query_for: Callable[[Workspace], ScaffoldQuery
     finally:
         workspace.release()
     assert isinstance(scaffold, Scaffold)
-    for note in scaffold.notes:
+    for note in [*scaffold.notes, *map(str, scaffold.problems)]:
         click.echo(printable(note), err=True)
     if flags["dry_run"]:
         lines = workspace.shown_edits(scaffold.files)
@@ -119,3 +119,5 @@ def _write(flags: dict[str, Any], query_for: Callable[[Workspace], ScaffoldQuery
         lines = [f"{'Wrote' if file.before is None else 'Added to'} {file.path}" for file in scaffold.files]
     for line in lines:
         click.echo(printable(line))
+    if scaffold.problems:
+        raise click.exceptions.Exit(1)

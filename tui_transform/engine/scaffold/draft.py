@@ -5,9 +5,9 @@ from typing import Any
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.edits import FileEdit
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import ErrorKind, Location, Problem, TransformError
 from tui_transform.engine.core.files.yaml_files import load_yaml
-from tui_transform.engine.core.nodes import Json
+from tui_transform.engine.core.nodes import Json, Model
 from tui_transform.engine.core.reports.scaffolds import Scaffold
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.scaffold.layout import Layout
@@ -27,6 +27,7 @@ class Draft:
         self.manifest = runtime.manifest
         self.unique_ids: list[str] = []
         self.notes: list[str] = []
+        self.problems: list[Problem] = []
         self._files = runtime.project.files
         self._scope = runtime.project.scope_for(runtime.project.name)
         self._created: list[FileEdit] = []
@@ -36,6 +37,13 @@ class Draft:
     @cached_property
     def layout(self) -> Layout:
         return Layout(self.manifest, self.runtime.project.package.paths("model-paths"))
+
+    @cached_property
+    def has_types_as_a_rule(self) -> bool:
+        """Whether most of the documented columns of models state their type."""
+        models = (node for node in self.manifest.nodes.values() if isinstance(node, Model))
+        typed = [bool(column.data_type) for model in models for column in model.columns.values()]
+        return sum(typed) * 2 > len(typed)
 
     def text(self, path: str) -> str:
         return self._files.read(path) if self._files.exists(path) else ""
@@ -74,7 +82,7 @@ class Draft:
                 raise refusal(
                     f"A name or value that belongs in {file.path} is a secret, so nothing is written."
                 )
-        return Scaffold(files, self.unique_ids, self.notes)
+        return Scaffold(files, self.unique_ids, self.notes, self.problems)
 
     def _rendered(self, name: str) -> str:
         return render(name, self._scope, Location(""))

@@ -1,6 +1,7 @@
 """From a request to its listing, or to the edits of its scaffold."""
 
 from tui_transform.engine.builtins.runtime import Runtime
+from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.scaffolds import (
     AddSource,
@@ -36,17 +37,27 @@ def answer_scaffold(open_project: OpenProject, runtime: Runtime, query: Scaffold
     match query:
         case AddSource():
             add_source(draft, query)
-        case AddStaging():
+        case AddStaging() | AddYaml():
             for unique_id in query.unique_ids:
-                if not isinstance(source := _node(draft, unique_id), Source):
-                    raise refusal(f"{source.label} is not a source.")
-                add_staging(draft, source)
-        case AddYaml():
-            add_yaml(draft, [_node(draft, unique_id) for unique_id in query.unique_ids])
+                try:
+                    _add_for(draft, query, _node(draft, unique_id))
+                except TransformError as error:
+                    if isinstance(error, Cancelled) or len(query.unique_ids) == 1:
+                        raise
+                    draft.problems.append(error.problem(unique_id))
         case AddTest():
             parent = _node(draft, query.parent[0]) if query.parent else None
             add_test(draft, _node(draft, query.unique_id), query, parent)
     return draft.finished()
+
+
+def _add_for(draft: Draft, query: AddStaging | AddYaml, node: Model | Seed | Snapshot | Source) -> None:
+    if isinstance(query, AddYaml):
+        add_yaml(draft, node)
+    elif isinstance(node, Source):
+        add_staging(draft, node)
+    else:
+        raise refusal(f"{node.label} is not a source.")
 
 
 def _node(draft: Draft, unique_id: str) -> Model | Seed | Snapshot | Source:

@@ -68,24 +68,20 @@ class Entry:
         self._draft.unique_ids.append(self._node.unique_id)
 
 
-def add_yaml(draft: Draft, nodes: list[Buildable | Source]) -> None:
-    described = (node for node in draft.manifest.nodes.values() if isinstance(node, Model))
-    typed = Counter(bool(column.data_type) for node in described for column in node.columns.values())
-    for node in nodes:
-        entry = Entry(draft, node)
-        columns = columns_of(draft, node)
-        with_types = (
-            isinstance(node, Source)
-            or bool((node.config.get("contract") or {}).get("enforced"))
-            or any(column.data_type for column in node.columns.values())
-            or typed[True] > typed[False]
-        )
-        missing = [column for column in columns if not entry.documented(column.name.text, columns)]
-        if not missing:
-            draft.notes.append(f"{entry.path} lists every column of {node.label} already.")
-            continue
+def add_yaml(draft: Draft, node: Buildable | Source) -> None:
+    entry = Entry(draft, node)
+    columns = columns_of(draft, node)
+    with_types = (
+        isinstance(node, Source)
+        or bool((node.config.get("contract") or {}).get("enforced"))
+        or any(column.data_type for column in node.columns.values())
+        or draft.has_types_as_a_rule
+    )
+    if missing := [column for column in columns if not entry.documented(column.name.text, columns)]:
         listed = [column.entry(with_types) | {"description": ""} for column in missing]
         entry.add(({"description": ""} if entry.is_new else {}) | {"columns": listed})
+    else:
+        draft.notes.append(f"{entry.path} lists every column of {node.label} already.")
 
 
 def add_test(

@@ -279,19 +279,25 @@ def _ask(
 ) -> None:
     """`prepare` runs in the background too."""
 
-    def heard(event: Event) -> None:
-        if isinstance(event, Message) and event.level != "debug":
-            bench.background.post(lambda: bench.board.say(event.text, "warning"))
-
     def answered(prepared: Prepared) -> None:
         bench.board.notice = None
         done(prepared)
 
     stop(bench)
     bench.query_cancellation = Cancellation()
-    query = replace(query, defer=bench.board.deferral)
-    send = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation, heard)
+    send = sending(bench, query, bench.query_cancellation)
     bench.background.start("query", lambda: prepare(send()), answered, failed)
+
+
+def sending(bench: Workbench, query: Query, cancellation: Cancellation) -> Callable[[], Answer]:
+    """Work for the background."""
+
+    def heard(event: Event) -> None:
+        if isinstance(event, Message) and event.level != "debug":
+            bench.background.post(lambda: bench.board.say(event.text, "warning"))
+
+    query = replace(query, defer=bench.board.deferral)
+    return partial(bench.monitor.worker.query, bench.options, query, cancellation, heard)
 
 
 def stop(bench: Workbench) -> bool:

@@ -136,7 +136,9 @@ def launch(bench: Workbench, start: Callable[[], str]) -> None:
 def cancel(bench: Workbench) -> None:
     if queries.stop(bench):
         return
-    if bench.background.is_busy("command"):
+    if bench.background.is_busy("scaffold"):
+        bench.scaffold_cancellation.cancel()
+    elif bench.background.is_busy("command"):
         bench.command_cancellation.cancel()
     else:
         cancel_run(bench)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.edits import FileEdit
-from tui_transform.engine.core.errors import Location
+from tui_transform.engine.core.errors import Cancelled, Location, TransformError
 from tui_transform.engine.core.reports.queries import Answer
 from tui_transform.engine.core.reports.scaffolds import AddTest, AddYaml, Scaffold, ScaffoldQuery
 from tui_transform.engine.core.text.phrases import count
@@ -33,26 +34,48 @@ def write(bench: Workbench, files: Sequence[FileEdit], then: Callable[[], None])
 
 
 def scaffold(bench: Workbench, query: ScaffoldQuery) -> None:
-    """Keys work while the warehouse is asked. Whoever has moved on meanwhile is not taken to the result."""
+    """Keys work while the warehouse is asked. Whoever has moved on meanwhile is not taken to the result.
+
+    Unlike a preview, it does not give way to the next query.
+    """
     board = bench.board
     started_at = board.current
+    if bench.background.is_busy("scaffold"):
+        bench.scaffolds_due.append(partial(scaffold, bench, query))
+        return
+
+    def go_on() -> None:
+        if bench.scaffolds_due:
+            bench.scaffolds_due.popleft()()
+
+    def failed(error: TransformError) -> None:
+        bench.scaffolds_due.clear()
+        if isinstance(error, Cancelled):
+            raise Unavailable("Cancelled. Nothing was added.")
+        bench.show_error(error)
 
     def show(made: Scaffold) -> None:
-        if board.current == started_at and not bench.dialog and not isinstance(query, AddTest):
+        is_waiting = board.current == started_at and not bench.dialog
+        if is_waiting and not isinstance(query, AddTest) and board.catalog.has(made.unique_ids[-1]):
             place = _first_addition(made.files[0]) if isinstance(query, AddYaml) else None
             jump(bench, made.unique_ids[-1], place, "source" if place else "tree")
             bench.layout.show("source")
         board.say(_summary(query, made), "success")
+        go_on()
 
     def planned(made: Answer) -> None:
         assert isinstance(made, Scaffold)
         if not made.files:
+            go_on()
             raise Unavailable(
                 made.notes[0] if len(made.notes) == 1 else "The project has all of that already."
             )
         write(bench, made.files, partial(show, made))
 
-    queries.ask(bench, query, planned, bench.show_error)
+    bench.scaffold_cancellation = Cancellation()
+    bench.background.start(
+        "scaffold", queries.sending(bench, query, bench.scaffold_cancellation), planned, failed
+    )
     board.say("Asking the warehouse… x cancels.", "muted")
 
 

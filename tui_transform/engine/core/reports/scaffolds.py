@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tui_transform.engine.core.edits import FileEdit
+from tui_transform.engine.core.errors import Problem
 from tui_transform.engine.core.request import Deferral
 
 ColumnTest = Literal["not_null", "unique", "accepted_values", "relationships"]
@@ -74,6 +75,7 @@ class Scaffold(Struct, tag=True, tag_field="answer"):
     files: list[FileEdit]
     unique_ids: list[str]  # the nodes that it makes or describes
     notes: list[str]  # what was left out, and why
+    problems: list[Problem]  # of the nodes that failed, if it is for several
 
 
 ScaffoldQuery = ListWarehouse | ListColumns | AddSource | AddStaging | AddYaml | AddTest
