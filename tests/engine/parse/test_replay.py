@@ -292,6 +292,18 @@ def test_a_child_that_dies_costs_only_time(project, monkeypatch):
     assert sorted(node.name for node in project.workspace().manifest.nodes.values()) == list(NAMES)
 
 
+@pytest.mark.parametrize(
+    "odd", ["granularity: 5", f"meta: {{n: {10**30}}}", "meta: {on: 2024-01-01, 1.5: .inf}"]
+)
+def test_an_odd_value_comes_from_a_child_as_it_would_have_without(project, monkeypatch, odd):
+    for name in "ab":
+        entry = f"models: [{{name: {name}, columns: [{{name: id, {odd}}}]}}]"
+        project.write({f"models/{name}.sql": "select 1", f"models/{name}.yml": entry})
+    alone = project.workspace(partial_parse=False).manifest
+    share_among(2, monkeypatch)
+    assert project.workspace(partial_parse=False).manifest == alone
+
+
 def test_a_variable_that_only_a_child_read_is_part_of_the_cache_key(project, monkeypatch):
     project.write(
         {"models/a.sql": "select 1", "models/b.sql": "{{ config(alias=env_var('SHADE')) }} select 1"}

@@ -18,6 +18,8 @@ from itertools import islice
 from typing import IO
 from warnings import catch_warnings
 
+from msgspec import ValidationError
+
 from tui_transform.engine.core.cancellation import Listener
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.manifest import Manifest
@@ -66,7 +68,8 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
             _, status = os.waitpid(child, 0)
             results = children.pop(child)
             if status == 0:
-                parts.append(_received(state, sources, results))
+                with suppress(ValidationError):  # a value of the user's YAML is not of its field's type
+                    parts.append(_received(state, sources, results))
     state.steps.follow(*_merged(parts))
     state.steps.changed.clear()
     state.steps.changed.update((OUTLINE, FILE_LIST), state.steps.earlier.nodes)  # none is linked yet
