@@ -1,5 +1,7 @@
 """Reading a command line that is typed in the screen, with the commands' own flags."""
 
+import os
+
 import click
 from msgspec.structs import replace
 
@@ -11,7 +13,7 @@ from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.reports.typed_commands import CommandLine, TypedCommand
 from tui_transform.engine.core.request import Deferral, ProjectOptions
 
-_OWN_DEFERRAL = ("--defer", "--no-defer", "--defer-state", "--defer-target", "--state")
+_OWN_DEFERRAL = ("--defer", "--no-defer", "--defer-state", "--defer-target")
 _NEED_THE_TERMINAL = ("screen", "lsp", "mcp")
 
 
@@ -63,7 +65,8 @@ def _defer_settings(deferral: Deferral | None) -> dict[str, object]:
     return {
         "defer": True,
         "defer_target": deferral.target,
-        "state": deferral.state,
+        "defer_state": deferral.state,
+        "state": None if os.environ.keys() & {"DBT_STATE", "DBT_ENGINE_STATE"} else deferral.state,
         "favor_state": deferral.favor,
     }
 
