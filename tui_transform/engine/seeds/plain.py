@@ -14,6 +14,7 @@ from tui_transform.engine.seeds.table import NULLS, CsvFormat, Kind, PlainText
 
 _DELIMITERS = ",;\t|"
 _MAX_ROW_CHARACTERS = 2**20
+_COLUMNS_PER_BLOCK = 15  # with more, compiling the expression takes longer than it saves
 _DAY = (
     r"(?:(?!0000)[0-9][0-9][0-9][0-9]-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
     r"|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
@@ -53,6 +54,8 @@ def plain_text(sheet: Sheet, forms: list[str]) -> PlainText | None:
     delimiter = sheet.delimiter
     if delimiter not in _DELIMITERS or sheet.title_rows or sheet.spaced:
         return None
+    if len(forms) > _COLUMNS_PER_BLOCK * len(sheet.blocks):
+        return None
     header = re.match(rf"{_row([''] * len(forms), delimiter)}(\r?\n)", sheet.blocks[0]())
     if not header:
         return None
@@ -80,9 +83,8 @@ def plain_text(sheet: Sheet, forms: list[str]) -> PlainText | None:
         quoted = "".join(pieces[1::2])
         count += "".join(pieces[::2]).count("\n")
         breaks_lines |= "\n" in quoted or "\r" in quoted
-    return (
-        None if rest else PlainText(texts, count, CsvFormat(delimiter, newline, NULLS, longest, breaks_lines))
-    )
+    written = CsvFormat(delimiter, newline, NULLS, longest, breaks_lines)
+    return None if rest else PlainText(texts, count, written)
 
 
 def _row(forms: list[str], delimiter: str) -> str:
