@@ -62,18 +62,21 @@ def _carry_out(planner: Callable[[Workspace], RenamePlan], yes: bool, flags: dic
         for line in workspace.shown_edits(plan.files):
             is_heading = line.startswith(("--- ", "+++ "))
             click.secho(printable(line), bold=is_heading, fg=None if is_heading else _COLORS.get(line[:1]))
-        for heading, remarks in (("Not rewritten:", plan.missed), ("Note:", plan.notes)):
+        for heading, remarks in (("Note:", plan.notes), ("Not rewritten:", plan.missed)):
+            is_warning = remarks is plan.missed  # which must show even where a script discards the diff
             if remarks:
-                click.secho(f"\n{heading}", bold=True)
-                click.echo(printable("\n".join(f"  {remark}" for remark in remarks)))
+                click.secho(f"\n{heading}", bold=True, fg="yellow" if is_warning else None, err=is_warning)
+                click.echo(printable("\n".join(f"  {remark}" for remark in remarks)), err=is_warning)
         files = count(len(plan.files), "file")
         click.echo()
         if not (yes or _agrees(printable(f"{plan.summary}, in {files}?"))):
             click.echo("No file was changed. --yes applies the edits without asking.")
             raise click.exceptions.Exit(1)
         workspace.apply_edits(plan.files)
-        left = f" Look at the {count(len(plan.missed), 'place')} not rewritten." if plan.missed else ""
-        click.echo(f"Changed {files}.{left}")
+        click.echo(f"Changed {files}.")
+        if plan.missed:
+            left = count(len(plan.missed), "place")
+            click.secho(f"Look at the {left} not rewritten before the next run.", fg="yellow", err=True)
 
 
 def _agrees(question: str) -> bool:

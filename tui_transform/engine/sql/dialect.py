@@ -66,6 +66,7 @@ class Dialect:
     bare_date_parts = True  # a date part is a word, and never a column
     join_keys_first = True  # in `select *` after USING
     numbers_duplicates = False  # a second column `id` becomes `id_1`
+    casts_keep_names = False  # `id::text` is a column `id`
     unnests_structs = False  # `unnest` in a select list may give several columns
     alias_names_column = False  # the column of `range(3) as t` is `t`
     values_column = ("column", 1)  # the name of the first column of VALUES

@@ -72,7 +72,18 @@ def _part(item: exp.Expr, scope: Scope) -> Output | Table:
         return Uniform([None], trace)
     if isinstance(item, exp.Alias | exp.Column | exp.Dot) and item.output_name:
         return Output(item.output_name, trace, partial(_named, item, scope))
+    if isinstance(column := _naming_column(item, scope), exp.Column) and column.output_name:
+        cast = item.find(exp.Cast)
+        named = partial(_named, column, scope)
+        return Output(column.output_name, trace, (lambda: named()._replace(value=cast.to)) if cast else named)
     return Output(Unnamed(item.sql(scope.dialect.name, comments=False)), trace)
+
+
+def _naming_column(item: exp.Expr, scope: Scope) -> exp.Expr:
+    """`distinct(id)` gives a column `id`, and on some warehouses so does `id::text`."""
+    while isinstance(item, exp.Paren) or (scope.dialect.casts_keep_names and isinstance(item, exp.Cast)):
+        item = item.this
+    return item
 
 
 def _may_spread(item: exp.Expr) -> bool:

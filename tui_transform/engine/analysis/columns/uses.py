@@ -122,7 +122,17 @@ def _in_clause(
 
 
 def _use(name: Name, scope: Scope, clause: Clause, item: exp.Expr | None = None) -> Use:
-    return Use(name, bind(name.parts, scope, clause, item), scope)
+    column = name.words[-1].parent
+    role: Role = "spelling" if column and _lends_its_name(column) else "read"
+    return Use(name, bind(name.parts, scope, clause, item), scope, role)
+
+
+def _lends_its_name(column: exp.Expr) -> bool:
+    holder = column.find_ancestor(exp.Alias, exp.Select, exp.Pivot)
+    if not isinstance(holder, exp.Pivot):
+        return isinstance(column.parent, exp.Struct)
+    aggregates = (holder.args.get("using") or []) if holder.this else holder.expressions
+    return len(aggregates) > 1 and any(column is one for each in aggregates for one in each.walk())
 
 
 def _join_key(key: exp.Expr, join: Part) -> Use:

@@ -13,11 +13,12 @@ from tui_transform.engine.analysis.rename.column_mentions import (
     ColumnMentions,
     Mention,
 )
-from tui_transform.engine.analysis.rename.column_sql import SqlRewrite, code_of, names_outside_tags
+from tui_transform.engine.analysis.rename.column_sql import SqlRewrite, code_of
+from tui_transform.engine.analysis.rename.column_unread import list_unread
 from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows, refusal
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
 from tui_transform.engine.core.errors import Location
-from tui_transform.engine.core.nodes import DataTest, Model, Node, Seed, Source, Templated
+from tui_transform.engine.core.nodes import Model, Node, Seed, Source, Templated
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.engine.seeds.layout import open_sheet
@@ -77,8 +78,9 @@ def rename_column(
         raise refusal(f"The project would no longer parse: {problem.message}", problem.location)
     for key in sorted(flow.carriers):
         _remark_on(flow, draft, after.nodes[key])
-    _list_disabled(flow, draft, stored_rows)
-    _list_generic_tests(flow, draft)
+    if stored_rows != "abandon":
+        _refuse_disabled_stores(flow)
+    list_unread(flow, draft, after)
     others = len(flow.carriers) - 1
     downstream = f" and in {count(others, 'node')} downstream" if others else ""
     return draft.plan(f"Rename the column {column} to {new} in {root.label}{downstream}")
@@ -175,50 +177,14 @@ def _remark_on(flow: ColumnFlow, draft: Draft, node: Node) -> None:
             draft.note(child, f"the exposure {child.name} may read the column")
 
 
-def _list_disabled(flow: ColumnFlow, draft: Draft, stored_rows: StoredRows) -> None:
-    text = flow.text
-    manifest = text.manifest
-    word = whole_word(flow.name)
+def _refuse_disabled_stores(flow: ColumnFlow) -> None:
+    manifest = flow.text.manifest
+    passes_it_on = re.compile(rf"(?<!\()\*|{whole_word(flow.name).pattern}", re.IGNORECASE)
     names = {manifest.nodes[key].name for key in flow.carriers}
-    for node in (node for nodes in manifest.disabled.values() for node in nodes):
-        if (
-            isinstance(node, Templated)
-            and names & {ref.name for ref in node.refs}
-            and text.is_ours(text.path_of(node))
-        ):
-            if (
-                keeps_rows(node)
-                and stored_rows != "abandon"
-                and re.search(rf"(?<!\()\*|{word.pattern}", node.raw_code, re.I)
-            ):
-                message = f"{node.label} is disabled here, and may store {flow.name} on another target."
-                raise refusal(
-                    message,
-                    manifest.location(node),
-                    f"Give the --target or --vars that enable it.\n{_ABANDON}",
-                )
-            for spot in text.search(word, code_of(text, node)):
-                draft.miss(spot, f"{node.label} is disabled, so it is not read")
-
-
-def _list_generic_tests(flow: ColumnFlow, draft: Draft) -> None:
-    """Those that may use the column without being given its name."""
-    text = flow.text
-    manifest = text.manifest
-    children = (manifest.nodes[child] for key in flow.carriers for child in text.open.graph.children[key])
-    tests = [test for test in children if isinstance(test, DataTest)]
-    for test in tests:
-        call = test.test_metadata
-        compares_all = call and call.name.endswith("equality") and not call.kwargs.get("compare_columns")
-        if compares_all and not flow.carriers.issuperset(test.parents):
-            draft.miss(
-                manifest.location(test), "this test compares all columns with a table that keeps the name"
-            )
-    called = {key for test in tests for key in test.depends_on.macros}
-    for macro in (manifest.macros[key] for key in called & manifest.macros.keys()):
-        start = text.spot(manifest.code_start(macro))
-        if macro.name.startswith("test_") and text.is_ours(start.path):
-            for spot in names_outside_tags(
-                text, start._replace(end=start.start + len(macro.macro_sql)), flow.name
-            ):
-                draft.miss(spot, "this generic test may mean the column")
+    disabled = (node for nodes in manifest.disabled.values() for node in nodes if isinstance(node, Templated))
+    for node in disabled:
+        reads_it = node.package_name == manifest.project_name and names & {ref.name for ref in node.refs}
+        if reads_it and keeps_rows(node) and passes_it_on.search(node.raw_code):
+            message = f"{node.label} is disabled here, and may store {flow.name} on another target."
+            hint = f"Give the --target or --vars that enable it.\n{_ABANDON}"
+            raise refusal(message, manifest.location(node), hint)

@@ -11,7 +11,7 @@ from tui_transform.engine.analysis.rename.column_flow import ColumnFlow, is_alia
 from tui_transform.engine.analysis.rename.draft import Draft, refusal
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
 from tui_transform.engine.core.errors import Location
-from tui_transform.engine.core.nodes import Templated
+from tui_transform.engine.core.nodes import Model, Snapshot, Templated
 from tui_transform.engine.core.relation import UNQUOTED
 from tui_transform.engine.core.reports.column_uses import ColumnUse
 from tui_transform.engine.sql.tokens import with_depths
@@ -57,6 +57,12 @@ def _names_in_tags(text: ProjectText, code: Spot, name: str) -> Iterator[Spot]:
         for string in text.search(_STRING, inside, 1) if tag.kind in ("expression", "statement") else ():
             if string.start >= 0:
                 yield from text.search(whole_word(name), string)
+
+
+def possible_uses(text: ProjectText, code: Spot, name: str, language: str = "sql") -> list[Spot]:
+    if language != "sql":
+        return list(text.search(whole_word(name), code))
+    return [*names_outside_tags(text, code, name), *_names_in_tags(text, code, name)]
 
 
 class SqlRewrite:
@@ -127,6 +133,9 @@ class SqlRewrite:
         verdicts = set(map(flow.is_it, use.namings))
         if True not in verdicts or not (use.certain or verdicts == {True}):
             self._draft.miss(use.location, "it is not known whether this is the renamed column")
+        elif use.role == "spelling":
+            message = f"In {node.label}, a field or a column takes its name from this {use.name}."
+            raise refusal(message, use.location, "Give that one a name of its own.")
         elif not use.written:
             self._guess(node)
         elif verdicts == {True}:
@@ -182,6 +191,8 @@ class SqlRewrite:
                 raise refusal(
                     f"Jinja writes {flow.name} in {node.label}, so it cannot be given an alias.", use.location
                 )
+            if use.role != "selected":  # in brackets or a cast
+                raise refusal(f"In {node.label}, this {use.name} has no alias.", use.location, "Give it one.")
             alias = self.new if node is flow.root else self._text.text_at(self._whole(spot))
             self._draft.append(self._whole(spot), f" as {alias}")
             self._added[node.unique_id].append(f"as {flow.name} {self.new}")
@@ -273,11 +284,11 @@ class SqlRewrite:
         found = flow.maps.of(node.unique_id)
         for gap in found.gaps[:1] if flow.carriers.intersection(node.parents) else ():
             draft.miss(Location(code.path), f"{node.label} may use it unseen: {gap}")
-        if node.language == "sql":
-            spots = [*names_outside_tags(text, code, flow.name), *_names_in_tags(text, code, flow.name)]
-        else:
-            spots = list(text.search(whole_word(flow.name), code))
+        has_columns = isinstance(node, Model | Snapshot) and any(flow.uses(node))
+        for made_up in (one.name for one in found.outputs if has_columns and "(" in one.name):
+            if whole_word(flow.name).search(made_up):
+                draft.miss(Location(code.path), f"{made_up} has no alias, so its name may change too")
         known = {*explained, *(text.spot(use.location) for use in found.uses)}
-        for spot in spots:
+        for spot in possible_uses(text, code, flow.name, node.language):
             if spot not in known and not draft.is_edited(spot):
                 draft.miss(spot, "this may be the column, in Jinja or Python that is not followed")

@@ -17,10 +17,13 @@ from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Model, Node, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows
 from tui_transform.engine.graph.methods import Methods
+from tui_transform.engine.project.package import PROJECT_FILE
 from tui_transform.engine.run.guards.collisions import on_one_relation
 from tui_transform.engine.run.open_project import OpenProject
 
-_OTHER_NAMES = re.compile(r"\b(?:source|var|env_var|doc|metric|config|function)\s*\([^()]*\)")
+_OTHER_NAMES = re.compile(  # a var's default is none: it may be a node's name
+    r"\b(?:source|doc|metric|config|function)\s*\([^()]*\)|\b(?:env_)?var\s*\([^(),]*"
+)
 
 
 def rename_model(text: ProjectText, name: str, new: str, stored_rows: StoredRows) -> RenamePlan:
@@ -94,6 +97,7 @@ class _ModelRename:
         if moved:
             self._follow_table(moved, after)
         self._list_mentions()
+        self._list_vars()
         return self._draft.plan(f"Rename the {self._nodes[0].resource_type} {self._old} to {self._new}")
 
     def _check_name(self) -> None:
@@ -296,3 +300,10 @@ class _ModelRename:
                 for spot in text.search(string, Spot(file.shown, tag.start, tag.end), 1):
                     if tag.kind != "comment" and not any(a <= spot.start < b for a, b in explained):
                         self._draft.miss(spot, f"this string may mean the {self._nodes[0].resource_type}")
+
+    def _list_vars(self) -> None:
+        """A `ref` may take one on another target."""
+        for path in (PROJECT_FILE, "vars.yml"):
+            for value in self._text.document(path).at("vars").scalars():
+                if value.text == self._old:
+                    self._draft.miss(value.spot, f"this var may mean the {self._nodes[0].resource_type}")

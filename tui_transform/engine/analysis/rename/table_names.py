@@ -63,16 +63,20 @@ def _same_query(tokens: list[Token], offset: int) -> Iterator[Token]:
 
 def written_out(text: ProjectText, table: str) -> Iterator[Spot]:
     """Such as `from analytics.orders`, in the project's own code and hooks."""
+    for file in text.mentioning(table):
+        yield from written_in(text, table, file.shown) if text.is_ours(file.shown) else ()
+
+
+def written_in(text: ProjectText, table: str, path: str) -> Iterator[Spot]:
     name = re.escape(table)
     part = r"""(?:[\w"`]|\{\{[^{}\n]*\}\})+\."""
     use = re.compile(
         rf"""\b(?:{"|".join(_BEFORE_TABLE)})\s+((?:{part})*)["`]?({name})(?![\w.(])""", re.IGNORECASE
     )
     cte = re.compile(rf"""\b{name}["`]?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(""", re.IGNORECASE)
-    for file in text.mentioning(table):
-        source = text.read(file.shown)
-        has_prose = file.kind == "properties"
-        for match in use.finditer(source) if text.is_ours(file.shown) else ():
-            is_comment = "--" in source[source.rfind("\n", 0, match.start()) + 1 : match.start()]
-            if not is_comment and (match[1] or not (has_prose or cte.search(source))):
-                yield Spot(file.shown, *match.span(2))
+    source = text.read(path)
+    has_prose = path in text.files and text.files[path].kind == "properties"
+    for match in use.finditer(source):
+        is_comment = "--" in source[source.rfind("\n", 0, match.start()) + 1 : match.start()]
+        if not is_comment and (match[1] or not (has_prose or cte.search(source))):
+            yield Spot(path, *match.span(2))

@@ -11,6 +11,7 @@ Role = Literal[
     "alias",  # gives the name: after AS, in `name(a, b)`, or after RENAME
     "selected",  # a whole item of a select list, which passes the column on under its name
     "joined",  # in USING
+    "spelling",  # gives its name to a field of a struct, or to columns of a PIVOT
     "read",  # anywhere else
 ]
 

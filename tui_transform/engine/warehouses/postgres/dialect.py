@@ -85,6 +85,7 @@ class PostgresDialect(Dialect):
     longest_name = LONGEST_NAME
     system_schemas = "information_schema|pg_.*"
     has_indexes = True
+    casts_keep_names = True
     text_literal = staticmethod(text_literal)
 
     text_type = "text"
