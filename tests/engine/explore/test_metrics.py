@@ -80,6 +80,17 @@ def rows(project, *metrics, **fields):
     return [[cell and cell.partition(" 00:00")[0] for cell in row] for row in found]
 
 
+def assert_metrics_work(project):
+    """For the warehouses that have tests of their own."""
+    files = {name.replace("shop", "sales").replace("orders", "sales"): text for name, text in SHOP.items()}
+    project.write({name: text.replace("orders", "sales") for name, text in files.items()})
+    project.run(select=("sales", "days"))
+    by_month = rows(project, "paid", group_by=("metric_time__month",))
+    least = rows(project, "filled", group_by=("metric_time",), order=("filled",), first=1)
+    found = [(day, float(value)) for day, value in (*by_month, *least)]
+    assert found == [("2024-01-01", 5), ("2024-02-01", 10), ("2024-01-31", 0)]
+
+
 def refusal(project, *metrics, **fields):
     with pytest.raises(TransformError) as raised:
         rows(project, *metrics, **fields)

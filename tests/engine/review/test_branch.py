@@ -155,9 +155,9 @@ def test_columns_and_contracts(shop, data):
     assert orders["id"].after.lower() == "bigint"
     assert node(found, "totals").broken_contract == [
         "Column sales is not in the contract.",
-        "Column total is in the contract, but no longer in the query.",
+        "Column total is in the contract, but not in the query.",
     ]
-    edit(shop, "models/shop.yml", "{name: total,", "{name: sales,")
+    edit(shop, "models/shop.yml", "total, data_type: integer", "sales, data_type: bigint")
     assert node(review(shop, data=data), "totals").broken_contract == ["Column total was removed."]
 
 
@@ -241,3 +241,65 @@ def test_line_ends_are_no_change_and_secrets_are_masked(shop, monkeypatch):
     assert review(shop).nodes == []
     shop.write({"models/spare.sql": "select 'hunter2hunter2' as one"})
     assert "hunter2" not in repr(review(shop, samples=5))
+
+
+ASKING = {
+    "models/wide.sql": """
+        {% set columns = adapter.get_columns_in_relation(ref('staged')) %}
+        select {{ columns | map(attribute='name') | join(', ') }} from {{ ref('staged') }}""",
+    "models/pivoted.sql": """
+        {% set names = 'with a as (select who from ' ~ ref('staged') ~ ') select distinct who from a;' %}
+        select {% if execute and load_relation(ref('staged')) %}
+        {% for row in run_query(names) %} 1 as {{ row[0] }}, {% endfor %}{% endif %} 1 as one""",
+}
+
+
+def assert_macros_see_edits(project):
+    project.write(SHOP | ASKING)
+    branched(project)
+    edit(project, "models/staged.sql", " who,", " replace(who, 'bob', 'cy') as who, 1 as extra,")
+    for is_built in (False, True):
+        found = review(project)
+        changes = {
+            label: [(c.name.lower(), bool(c.after)) for c in node(found, label).columns]
+            for label in ("wide", "pivoted")
+        }
+        assert changes == {"wide": [("extra", True)], "pivoted": [("cy", True), ("bob", False)]}
+        assert outcomes(found)["totals"] == "1 added, 1 removed of 2 rows"
+        assert not any(item.broken_contract for item in found.nodes)
+        if not is_built:
+            project.run()
+
+
+def test_macros_that_ask_about_a_parent_see_each_sides_code(project):
+    assert_macros_see_edits(project)
+
+
+def test_the_id_and_start_of_the_run_are_no_change(project):
+    audit = "select id, '{{ invocation_id }} {{ run_started_at }}' as run from {{ ref('staged') }}"
+    double_bobs(branched(project.write(SHOP | {"models/audit.sql": audit})))
+    assert outcomes(review(project))["audit"] == "the same 3 rows"
+
+
+def test_a_mended_cast_is_compared_with_what_is_built(project):
+    project.write(SHOP | {"models/n.sql": "select cast(id as int) as n from {{ ref('raw') }}"}).run()
+    edit(project, "models/n.sql", "(id", "(who")
+    edit(branched(project), "models/n.sql", "(who", "(id * 2")
+    found = review(project)
+    assert outcomes(found) == {"n": "2 added, 2 removed of 3 rows"}
+    assert "on main fails here" in as_markdown(found) and "ann" not in as_markdown(found)
+
+
+def test_a_new_contract_is_held_against_its_query(shop):
+    entry = "{name: n, config: {contract: {enforced: true}}, columns: [{name: x, data_type: int}]}"
+    shop.write({"models/n.sql": "select true as x", "models/n.yml": f"models: [{entry}]"})
+    (reason,) = node(review(shop), "n").broken_contract
+    assert reason.lower() == "column x is boolean, and the contract says integer."
+
+
+def test_without_data_a_cast_outranks_the_yaml_and_its_spelling_is_no_change(shop):
+    edit(shop, "models/totals.sql", "as integer", "as int4")
+    assert node(review(shop, data=False), "totals").columns == []
+    edit(shop, "models/totals.sql", "as int4", "as bigint")
+    found = node(review(shop, data=False), "totals")
+    assert found.broken_contract == ["Column total is bigint, and the contract says integer."]

@@ -22,7 +22,7 @@ def execute(
         return QueryResult()
     if auto_begin:
         scope.warehouse.begin()
-    return scope.warehouse.execute(scope.with_aliases(str(sql)), fetch=fetch, limit=limit, bindings=bindings)
+    return scope.warehouse.execute(scope.as_sent(str(sql)), fetch=fetch, limit=limit, bindings=bindings)
 
 
 def send(scope: NodeScope, sql: str, name: str | None = None, **options: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.cancellation import Cancellation
@@ -38,6 +38,14 @@ def place_of(adapter: Adapter, node: Buildable) -> Relation:
     return relation.incorporate(quote_policy=quoting) if quoting else relation
 
 
+class Unbuilt(Protocol):
+    """Models that a template's own questions are to see as their code is now, and not as built."""
+
+    def query_of(self, relation: Relation | None) -> str | None: ...
+
+    def seen_by(self, statement: str) -> str: ...
+
+
 @dataclass(eq=False)
 class Runtime:
     project: Project
@@ -56,6 +64,7 @@ class Runtime:
     names: NameIndex = field(default_factory=lambda: NameIndex("", ()))  # empty while parsing
     compile: Callable[[Any], object] | None = None  # given a node's scope, it fills in `scope.sql`
     reads: set[str] | None = None  # while parsing, the names and macros that templates have used
+    unbuilt: Unbuilt | None = None  # during a diff
     _shared: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -128,6 +128,16 @@ class NodeScope(Scope):
     def with_aliases(self, sql: str) -> str:
         return edited(sql, alias_edits(sql, self.stand_ins, self.syntax)) if self.stand_ins else sql
 
+    def as_sent(self, sql: str) -> str:
+        """A template's own statement."""
+        unbuilt = self.runtime.unbuilt
+        return unbuilt.seen_by(self.with_aliases(sql)) if unbuilt else self.with_aliases(sql)
+
+    def unbuilt_query(self, relation: Any) -> str | None:
+        """What stands for a relation whose edits are not built."""
+        unbuilt = self.runtime.unbuilt
+        return unbuilt.query_of(self.runtime.adapter.engine_relation(relation)) if unbuilt else None
+
     def render(self, source: str) -> str:
         """Render text that belongs to the node, such as a hook."""
         return render(source, self, Location(self.location.path))

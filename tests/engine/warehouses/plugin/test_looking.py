@@ -1,6 +1,8 @@
 import pytest
 
 from tests.engine.explore.asking import ask
+from tests.engine.explore.test_metrics import assert_metrics_work
+from tests.engine.review.test_branch import assert_macros_see_edits
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.reports.queries import CUT_MARK, PreviewNode
@@ -82,3 +84,8 @@ def test_statements_end_where_the_warehouse_ends_them(kind, quote, harmless, har
 )
 def test_the_ways_to_say_where_an_error_is(message):
     assert PluginError(Exception(message), "Database", "select\n  nope").offset == 9
+
+
+def test_a_review_and_a_metric_query(project):
+    assert_macros_see_edits(project)
+    assert_metrics_work(project)

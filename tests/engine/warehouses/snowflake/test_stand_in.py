@@ -2,6 +2,8 @@
 
 import shutil
 
+from tests.engine.explore.test_metrics import assert_metrics_work
+from tests.engine.review.test_branch import assert_macros_see_edits
 from tests.support import DEMO, NO_DOWNLOADS
 from tests.warehouses.projects import ProjectOn
 from tests.warehouses.stand_in import connector_4, stand_in_profile
@@ -45,3 +47,9 @@ def test_reuse_builds_where_its_questions_are_not_answered(tmp_path):
     results = project.run(reuse=True).results
     assert results.keys() == {"s", "m"}
     assert all(one.status == "success" and "gave no evidence" in one.reason for one in results.values())
+
+
+def test_a_review_and_a_metric_query(tmp_path):
+    project = ProjectOn(tmp_path, stand_in_profile())
+    assert_macros_see_edits(project)
+    assert_metrics_work(project)

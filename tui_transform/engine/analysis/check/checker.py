@@ -29,7 +29,9 @@ class Checker:
     Any thread may ask it, also during a load. They take turns.
     """
 
-    def __init__(self, open_project: OpenProject) -> None:
+    def __init__(self, open_project: OpenProject, reads_yaml_types: bool = True) -> None:
+        """Without `reads_yaml_types`, a model's types are those of its SQL, whatever its YAML says."""
+        self._reads_yaml_types = reads_yaml_types
         self._open = open_project
         self._lock = threading.RLock()
         self._knowledge: Knowledge | None = None
@@ -121,7 +123,7 @@ class Checker:
 
         assert self._knowledge
         if not (self._types and self._types.knowledge is self._knowledge):
-            self._types = ColumnTypes(self._knowledge, self._types)
+            self._types = ColumnTypes(self._knowledge, self._types, self._reads_yaml_types)
         return self._types.of(column)
 
 

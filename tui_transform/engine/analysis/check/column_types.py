@@ -20,7 +20,8 @@ Values = dict[str, ColumnId | str]  # by a column's name in lower case: its type
 class ColumnTypes:
     """It keeps what each node's SQL says for as long as the node's reading holds."""
 
-    def __init__(self, knowledge: Knowledge, before: "ColumnTypes | None") -> None:
+    def __init__(self, knowledge: Knowledge, before: "ColumnTypes | None", reads_yaml: bool = True) -> None:
+        self._reads_yaml = reads_yaml
         self.knowledge = knowledge
         self._runtime = knowledge.runtime
         self._values: dict[str, tuple[object, Values]] = before._values if before else {}
@@ -40,6 +41,8 @@ class ColumnTypes:
         return next(filter(None, map(self._catalogued, chain)), "")
 
     def _stated_for(self, node: Node) -> dict[str, str]:
+        if isinstance(node, Model) and not self._reads_yaml:
+            return {}
         if node.unique_id not in self._stated:
             seen = self.knowledge.sources.of(node) if isinstance(node, Source) else {}
             described = node.columns.values() if isinstance(node, Buildable | Source) else ()

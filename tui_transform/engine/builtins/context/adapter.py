@@ -9,6 +9,7 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.api import RelationFactory
 from tui_transform.engine.builtins.context.project_view import project_view
 from tui_transform.engine.builtins.context.results import Cursor, Response, StoredResult
+from tui_transform.engine.builtins.macros.relations import load_cached_relation
 from tui_transform.engine.builtins.scope import NodeScope, provides
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
@@ -103,9 +104,7 @@ class TemplateAdapter:
     commit_if_has_connection = commit
 
     def get_relation(self, database: str | None, schema: str, identifier: str) -> Relation | None:
-        if not self._scope.execute:
-            return None
-        return self._scope.warehouse.find_relation(self.Relation.create(database, schema, identifier))
+        return load_cached_relation(self._scope, self.Relation.create(database, schema, identifier))
 
     def already_exists(self, schema: str, name: str) -> bool:
         return self.get_relation(self._adapter.database, schema, name) is not None
@@ -132,7 +131,8 @@ class TemplateAdapter:
         return self.get_columns_in_relation(self._adapter.relation(None, schema, identifier))
 
     def get_column_schema_from_query(self, sql: str) -> list[Column]:
-        return self._scope.warehouse.query_columns(str(sql)) if self._scope.execute else []
+        scope = self._scope
+        return scope.warehouse.query_columns(scope.as_sent(str(sql))) if scope.execute else []
 
     def get_missing_columns(self, from_relation: Relation, to_relation: Relation) -> list[Column]:
         present = {column.name for column in self.get_columns_in_relation(to_relation)}

@@ -21,6 +21,8 @@ def declared_name(scope: NodeScope, column: Mapping[str, Any]) -> str:
 
 @dispatched
 def get_columns_in_relation(scope: NodeScope, relation: Relation) -> list[Column]:
+    if query := scope.unbuilt_query(relation):
+        return scope.warehouse.query_columns(query)
     return scope.warehouse.columns(ddl.checked_relation(relation)) if scope.execute else []
 
 
@@ -60,7 +62,8 @@ def get_column_schema_from_query(
 ) -> list[Column]:
     if not scope.execute:
         return []
-    return scope.warehouse.query_columns(scope.call("get_empty_subquery_sql", select_sql, select_sql_header))
+    empty = scope.call("get_empty_subquery_sql", select_sql, select_sql_header)
+    return scope.warehouse.query_columns(scope.as_sent(str(empty)))
 
 
 @dispatched

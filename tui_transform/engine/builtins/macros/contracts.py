@@ -34,14 +34,23 @@ def get_assert_columns_equivalent(scope: NodeScope, sql: str) -> Any:
 
 @builtin
 def assert_columns_equivalent(scope: NodeScope, sql: str) -> str:
+    sides = _promised_and_given(scope, sql)
+    if _mismatches(*sides):
+        raise broken_contract(*sides)
+    return ""
+
+
+def contract_mismatches(scope: NodeScope, sql: str) -> list[tuple[str, ...]]:
+    """Each column with its type in the query and in the contract, which is "" where it is absent."""
+    return [row[:3] for row in _mismatches(*_promised_and_given(scope, sql))]
+
+
+def _promised_and_given(scope: NodeScope, sql: str) -> tuple[Described, Described]:
     """The warehouse describes both sides, so that two spellings of a type are equal."""
     promise = scope.call("get_empty_schema_sql", declared_columns(scope))
     actual = scope.call("get_column_schema_from_query", sql, scope.config.get("sql_header"))
     declared = scope.call("get_column_schema_from_query", promise)
-    sides = scope.call("format_columns", declared), scope.call("format_columns", actual)
-    if _mismatches(*sides):
-        raise broken_contract(*sides)
-    return ""
+    return scope.call("format_columns", declared), scope.call("format_columns", actual)
 
 
 def broken_contract(declared: Described, actual: Described) -> TransformError:

@@ -1,6 +1,7 @@
 """The project as it is, beside the project as it was at the git base."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from functools import cached_property
 
 from tui_transform.engine.changes.baseline import ParsedBaseline
@@ -23,6 +24,7 @@ class BranchComparison:
         self.git = git
         self.name = git.main if git.main and git.main != git.branch else "the last commit"
         self.now = open_project
+        self.started_at = datetime.now(UTC)  # `run_started_at`, on both sides
         self.base: OpenProject | None = None  # if the project was not there yet
         self.kinds = {unique_id: {Change.NEW} for unique_id in open_project.manifest.nodes}
         if git.marks.get(PROJECT_FILE) != "A":
@@ -31,6 +33,7 @@ class BranchComparison:
             except TransformError as error:
                 message = f"The project cannot be read as it was on {self.name}: {error.message}"
                 raise TransformError(message, ErrorKind.RUNTIME) from None
+            self.base.project.command = open_project.project.command  # and so its `invocation_id`
             baseline = ParsedBaseline(self.base.manifest, self.base.project)
             comparison = Comparison(baseline, open_project.manifest, open_project.project)
             self.kinds = comparison.kinds_by_node(Change)
@@ -49,6 +52,10 @@ class BranchComparison:
             if steps := [found[parent] + 1 for parent in graph.parents[key] if parent in found]:
                 found[key] = min(found.get(key, steps[0]), *steps)
         return found
+
+    @cached_property
+    def edited(self) -> set[str]:
+        return {*self.distances, *self.deleted}
 
     def changed_settings(self, node: Node) -> Iterator[tuple[str, object, object]]:
         """The key, and its value before and after."""

@@ -13,10 +13,17 @@ from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.events import Emit, Message
 from tui_transform.engine.core.nodes import Exposure, Model, Node, Snapshot
 from tui_transform.engine.core.reports.changes import Change
-from tui_transform.engine.core.reports.queries import Diff, DiffBranch, Review, ReviewBranch, ReviewedNode
+from tui_transform.engine.core.reports.queries import (
+    ColumnChange,
+    Diff,
+    DiffBranch,
+    Review,
+    ReviewBranch,
+    ReviewedNode,
+)
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.core.text.phrases import shortened
-from tui_transform.engine.review.branch.columns import broken_contract, column_changes
+from tui_transform.engine.review.branch.columns import broken_contract, column_changes, likely_mismatches
 from tui_transform.engine.review.branch.comparison import BranchComparison
 from tui_transform.engine.review.branch.rows import diff_branch, why_not_compared
 from tui_transform.engine.run.artifacts.semantic_manifest import Definition
@@ -32,9 +39,9 @@ def answer_about_branch(
 ) -> Review | Diff:
     branch = BranchComparison(open_project)
     if isinstance(query, DiffBranch):
-        return diff_branch(branch, query, cancellation, emit)
+        return diff_branch(branch, query, cancellation, emit).diff
     nodes = open_project.manifest.nodes
-    checker = Checker(open_project)
+    checker = Checker(open_project, reads_yaml_types=False)
     findings = checker.check({*branch.kinds, *branch.distances}, cancellation).findings
     if any(isinstance(nodes[key], Definition) for key in branch.kinds):
         findings += metric_findings(open_project.manifest, open_project.project)
@@ -54,17 +61,21 @@ def answer_about_branch(
         nodes=[_reviewed(branch, nodes.get(key) or branch.old[key]) for key in (*listed, *branch.deleted)],
         errors=[finding for finding in findings if finding.severity == "error"],
         exposures={node.name: str(node.owner["name"] or node.owner["email"]) for node in exposures},
-        notes=list(_notes(branch)),
+        notes=list(_notes(branch, query)),
     )
-    _add_diffs(branch, review, query, cancellation, emit)
+    mismatches = _add_diffs(branch, review, query, cancellation, emit)
     for item in review.nodes:
         diff = item.diff
         item.columns = diff.schema_changes if diff and diff.built else columns.get(item.unique_id, [])
-        item.broken_contract = list(broken_contract(branch, item.unique_id, item.columns))
+        found = mismatches.get(item.unique_id)
+        found = likely_mismatches(branch, item.unique_id, item.columns) if found is None else found
+        item.broken_contract = list(broken_contract(branch, item.unique_id, found))
     return review
 
 
-def _notes(branch: BranchComparison) -> Iterator[str]:
+def _notes(branch: BranchComparison, query: ReviewBranch) -> Iterator[str]:
+    if branch.distances and not query.data:
+        yield "Without data, a column shows as retyped only if both sides cast it, or pass on one that does."
     if branch.git.main is None:
         yield "No main branch shares history with this one, so only what is not committed counts. Fetch it."
     if any(name in branch.git.marks for name in _PACKAGE_FILES):
@@ -109,7 +120,9 @@ def _code_diff(branch: BranchComparison, unique_id: str) -> list[str]:
 
 def _add_diffs(
     branch: BranchComparison, review: Review, query: ReviewBranch, cancellation: Cancellation, emit: Emit
-) -> None:
+) -> dict[str, list[ColumnChange]]:
+    """Returns, for each model that was compared, where it departs from its contract."""
+    mismatches = {}
     selected = _selected(branch.now, query, emit)
     room = query.max_diffs
     for reviewed in review.nodes:
@@ -128,11 +141,12 @@ def _add_diffs(
             room -= 1
             asked = DiffBranch(node.unique_id, query.against, samples=query.samples, defer=query.defer)
             try:
-                reviewed.diff = diff_branch(branch, asked, cancellation, emit)
+                reviewed.diff, mismatches[node.unique_id] = diff_branch(branch, asked, cancellation, emit)
             except Cancelled:
                 raise
             except TransformError as error:
                 reviewed.failure = error.problem(node.unique_id)
+    return mismatches
 
 
 def _selected(open_project: OpenProject, query: ReviewBranch, emit: Emit) -> set[str] | None:

@@ -1,9 +1,11 @@
 """The rows that a model's code gives on this branch, against those that it gave at the base."""
 
-from collections.abc import Collection
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from tui_transform.engine.builtins.macros.columns import select_nulls
+from tui_transform.engine.builtins.macros.contracts import contract_mismatches
 from tui_transform.engine.builtins.materializations.seed.loading import (
     column_definitions,
     read_seed,
@@ -13,19 +15,20 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import Cancelled, TransformError
-from tui_transform.engine.core.events import Emit
+from tui_transform.engine.core.events import Emit, Message
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, Model, Node, Seed
-from tui_transform.engine.core.reports.queries import Diff, DiffBranch
+from tui_transform.engine.core.reports.queries import ColumnChange, Diff, DiffBranch
 from tui_transform.engine.core.request import RunRequest, deferring
 from tui_transform.engine.core.text.phrases import first_line
-from tui_transform.engine.explore.cells import columns_of
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.review.branch.comparison import BranchComparison
 from tui_transform.engine.review.diff.compare import RowComparison, rows_in
 from tui_transform.engine.review.diff.keys import candidate_keys
 from tui_transform.engine.review.diff.other_target import built_in_target
 from tui_transform.engine.review.diff.upstream import Upstream
+from tui_transform.engine.run.open_project import OpenProject
+from tui_transform.engine.seeds.agate_tables import to_agate
 
 
 def why_not_compared(node: Node) -> str | None:
@@ -36,49 +39,66 @@ def why_not_compared(node: Node) -> str | None:
     return None if node.language == "sql" else "it is a Python model, which cannot run without writing"
 
 
-def diff_branch(branch: BranchComparison, query: DiffBranch, cancellation: Cancellation, emit: Emit) -> Diff:
+class Compared(NamedTuple):
+    diff: Diff
+    against_contract: list[ColumnChange]  # from what the contract says to what the query gives
+
+
+def diff_branch(
+    branch: BranchComparison, query: DiffBranch, cancellation: Cancellation, emit: Emit
+) -> Compared:
     """Both sides are computed from the same inputs, so neither new data nor a build of the branch shows."""
-    request = deferring(RunRequest(command=Command.BUILD), query.defer)
     model = branch.now.manifest.nodes.get(query.unique_id)
     if model is None or (reason := why_not_compared(model)):
         raise TransformError(f"It cannot be compared: {reason if model else 'it is deleted'}.")
     assert isinstance(model, Model)
-    edited = {*branch.distances, *branch.deleted}
-    notes = []
-    name, before = branch.name, None
-    old = branch.old.get(model.unique_id)
-    reads_built = False
-    if branch.base and old and not query.against:
-        try:
-            with branch.base.session(request, cancellation, emit) as runtime:
-                was = QueriedNode(runtime, old)
-                before = _Edited(was, branch.base.graph, edited).applied_to(was.query())
-                columns_of(was.adapter, before)
-        except Cancelled:
-            raise
-        except TransformError as error:
-            notes.append(f"Its code on {name} fails here: {first_line(error.message)}")
-            reads_built = True
-    with branch.now.session(request, cancellation, emit) as runtime, ExitStack() as reached:
-        queried = QueriedNode(runtime, model)
-        try:
-            sql = queried.query()
-            upstream = _Edited(queried, branch.now.graph, edited, says_all=bool(query.against))
-            if query.against or reads_built:
+    request = deferring(RunRequest(command=Command.BUILD), query.defer)
+
+    @contextmanager
+    def on(side: OpenProject) -> Iterator[tuple[QueriedNode, _Edited]]:
+        with side.session(request, cancellation, emit) as runtime:
+            runtime.started_at = branch.started_at
+            queried = QueriedNode(runtime, side.manifest.nodes[query.unique_id])
+            try:
+                yield queried, _Edited(queried, side.graph, branch.edited, says_all=bool(query.against))
+            except TransformError as error:
+                if not isinstance(error, Cancelled):
+                    queried.locate(error)
+                raise
+
+    def compared(before: str | None, *, reads_built: bool = False) -> Compared:
+        with on(branch.now) as (queried, upstream), ExitStack() as reached:
+            name = branch.name
+            after = upstream.applied_to(queried.query())
+            if reads_built:
                 there = query.against and built_in_target(branch.now, model.unique_id, query.against)
                 relation = reached.enter_context(there) if there else queried.relation
                 name, before = relation.render(), rows_in(queried, relation)
-            comparison = RowComparison(queried, name, before, upstream.applied_to(sql))
-            key = comparison.first_usable(candidate_keys(branch.now.graph, model, runtime.adapter.syntax))
+            comparison = RowComparison(queried, name, before, after)
+            key = comparison.first_usable(candidate_keys(branch.now.graph, model, queried.adapter.syntax))
             diff = comparison.run(key, query.samples, whole=False)
-        except TransformError as error:
-            if not isinstance(error, Cancelled):
-                queried.locate(error)
-            raise
-    diff.notes += [*notes, *upstream.notes]
-    if model.materialized == "incremental":
-        diff.notes.append("This model is incremental: the diff shows what a full refresh would do.")
-    return diff
+            mismatches = contract_mismatches(queried.scope, after) if queried.scope.has_contract else []
+        diff.notes += upstream.notes
+        if model.materialized == "incremental":
+            diff.notes.append("This model is incremental: the diff shows what a full refresh would do.")
+        return Compared(diff, [ColumnChange(n, said or None, given or None) for n, given, said in mismatches])
+
+    if query.against or not (branch.base and model.unique_id in branch.old):
+        return compared(None, reads_built=bool(query.against))
+    try:
+        with on(branch.base) as (was, upstream):
+            before = upstream.applied_to(was.query())
+        return compared(before)
+    except Cancelled:
+        raise
+    except TransformError as error:  # if the branch is at fault, it fails again
+        found = compared(None, reads_built=True)
+        # A note goes into pull requests, and an error can quote a value.
+        emit(Message("warn", f"{model.label} on {branch.name}: {first_line(error.message)}"))
+        found.diff.notes.append(
+            f"Its code on {branch.name} fails here, so it is compared with what is built."
+        )
+        return found
 
 
 class _Edited(Upstream):
@@ -117,12 +137,14 @@ def _as_query(node: QueriedNode) -> str | None:
 def _seed_rows(scope: NodeScope) -> str | None:
     """None if they do not fit one statement."""
     table = read_seed(scope)
-    columns = column_definitions(scope, scope.resolve("model"), table)
     batches = values_batches(scope, table)
-    if (values := next(batches, None)) is None:
-        return f"select * from ({select_nulls(scope, columns)}) as seed where false"
+    values = next(batches, None)
     if next(batches, None):
         return None
+    is_plugins = "adapter" in scope.runtime.adapter.context_names  # which types only agate's tables
+    columns = column_definitions(scope, scope.resolve("model"), to_agate(table) if is_plugins else table)
+    if values is None:
+        return f"select * from ({select_nulls(scope, columns)}) as seed where false"
     names = [f"seed_{position}" for position in range(len(columns))]
     casts = (f"cast({text} as {kind}) as {name}" for text, (name, kind) in zip(names, columns, strict=True))
     return f"select {', '.join(casts)} from (values\n{values}\n) as seed ({', '.join(names)})"

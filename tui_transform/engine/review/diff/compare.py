@@ -30,8 +30,8 @@ def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) 
         )
     if not queried.is_sql and not query.against:
         raise queried.refusal(f"{model.label} is a Python model, which cannot run without writing.")
-    after = queried.query() if queried.is_sql else queried.stored_rows()
     upstream = Upstream(queried, open_project.graph) if queried.is_sql else None
+    after = queried.query() if queried.is_sql else queried.stored_rows()
     there = query.against and built_in_target(open_project, model.unique_id, query.against)
     with there or nullcontext(queried.relation) as relation:
         after = upstream.applied_to(after) if upstream else after

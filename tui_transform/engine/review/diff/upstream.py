@@ -1,12 +1,16 @@
 """Bringing the edits of a model's ancestors into its query."""
 
+from collections.abc import Iterator
+
 from tui_transform.engine.builtins.context.references import deferred_relation
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.compile.compiled import Compiled, with_ctes
 from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.marks import mark_in
 from tui_transform.engine.core.nodes import Buildable, Function, Model
+from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.run.artifacts.build_stamps import has_stamp, is_its_query
@@ -15,8 +19,11 @@ from tui_transform.engine.sql.tables import uses_of
 
 
 class Upstream:
+    """Make it before compiling the model, whose macros may ask about its parents."""
+
     def __init__(self, queried: QueriedNode, graph: Graph) -> None:
         self._runtime = queried.runtime
+        self._runtime.unbuilt = self
         self._queries: dict[str, str] = {}  # by unique id, parents first: those that are read as edited
         self._changed: set[str] = set()  # those, and the ephemeral models that read them
         self._reader = queried.scope
@@ -37,8 +44,27 @@ class Upstream:
     def applied_to(self, query: str) -> str:
         if not self._queries:
             return query
-        ctes = (f"diff_upstream_{at} as (\n{sql}\n)" for at, sql in enumerate(self._queries.values()))
-        return f"with {', '.join(ctes)}\nselect * from (\n{self._redirected(query)}\n) as edited"
+        return self._with_ctes(f"select * from (\n{self._redirected(query)}\n) as edited")
+
+    def query_of(self, relation: Relation | None) -> str | None:
+        fold = self._runtime.adapter.fold
+        for at, known in enumerate(self._relations()):
+            if relation and relation.identifier and fold(known) == fold(relation):
+                return self._with_ctes(f"select * from diff_upstream_{at}")
+        return None
+
+    def seen_by(self, statement: str) -> str:
+        syntax = self._runtime.adapter.syntax
+        redirected = self._redirected(statement)
+        is_one_query = syntax.kinds(statement) in (["select"], ["with"])
+        return self._with_ctes(redirected) if redirected != statement and is_one_query else statement
+
+    def _with_ctes(self, query: str) -> str:
+        place = self._reader.location
+        ctes = (
+            (f"diff_upstream_{at}", Compiled([sql], place)) for at, sql in enumerate(self._queries.values())
+        )
+        return with_ctes(Compiled([query], place), ctes, self._runtime.adapter.syntax).sql
 
     def _examine(self, node: Buildable) -> None:
         follows_a_change = not self._changed.isdisjoint(node.parents)
@@ -76,15 +102,18 @@ class Upstream:
         """Reading the CTEs in place of the relations, each under its relation's name."""
         runtime = self._runtime
         syntax = runtime.adapter.syntax
-        for at, unique_id in enumerate(self._queries):
-            node = runtime.manifest.nodes[unique_id]
-            assert isinstance(node, Buildable)
-            relation = deferred_relation(self._reader, node) or runtime.relation_of(node)
+        for at, relation in enumerate(self._relations()):
             if (name := relation.render()) in sql:
                 sql = edited(sql, alias_edits(sql, {name: runtime.adapter.fold(relation)[2]}, syntax))
                 uses = uses_of(name, sql, syntax)
                 sql = edited(sql, [Edit(*use, f"diff_upstream_{at}") for use in uses])
         return sql
+
+    def _relations(self) -> Iterator[Relation]:
+        for unique_id in self._queries:
+            node = self._runtime.manifest.nodes[unique_id]
+            assert isinstance(node, Buildable)
+            yield deferred_relation(self._reader, node) or self._runtime.relation_of(node)
 
 
 def _is_built(scope: NodeScope) -> bool:

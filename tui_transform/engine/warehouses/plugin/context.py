@@ -68,7 +68,7 @@ class PluginTemplateAdapter:
     def execute(self, sql: Any, *args: Any, **kwargs: Any) -> Any:
         if not self._scope.execute:
             return "", StoredResult(QueryResult()).table
-        return self._call("execute", self._scope.with_aliases(str(sql)), *args, **kwargs)
+        return self._call("execute", self._scope.as_sent(str(sql)), *args, **kwargs)
 
     def add_query(self, sql: Any, *args: Any, **kwargs: Any) -> Any:
         scope = self._scope
@@ -78,6 +78,18 @@ class PluginTemplateAdapter:
         if is_bound and scope.runtime.shared("bindings", partial(changes_bound_values, self._adapter)):
             sql = with_literals(str(sql), kwargs.pop("bindings"), self._adapter.dialect)
         return self._call("add_query", sql, *args, **kwargs)
+
+    def get_columns_in_relation(self, relation: Any) -> Any:
+        if query := self._scope.unbuilt_query(relation):
+            return self._scope.call("get_column_schema_from_query", query)
+        return self._call("get_columns_in_relation", relation)
+
+    def get_relation(self, *args: Any, **kwargs: Any) -> Any:
+        found = self._call("get_relation", *args, **kwargs)
+        if found is None and self._scope.runtime.unbuilt:
+            wanted = self.Relation.create(*args, **kwargs, type="view")
+            return wanted if self._scope.unbuilt_query(wanted) else None
+        return found
 
     def __getattr__(self, name: str) -> Any:
         description = self._adapter.description
