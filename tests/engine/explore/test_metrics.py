@@ -112,6 +112,9 @@ def test_filters_order_limit_and_saved_queries(shop):
         ["1", "10"],
         ["3", "7"],
     ]
+    assert rows(shop, "revenue", first=0) == []
+    told = refusal(shop, "revenue", filters=("{{ env_var('HOME') }}",))
+    assert "'env_var' is undefined" in told and "Traceback" not in told and ".py" not in told
     assert rows(shop, saved_query="by_status") == [["open", "7"], ["paid", "15"]]
     assert rows(shop, saved_query="by_status", sort=Sort(1, descending=True))[0] == ["paid", "15"]
     found = {by.name: by.kind for by in answered(shop, ListGroupBys(("revenue",))).items}

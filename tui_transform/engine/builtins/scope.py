@@ -138,6 +138,11 @@ class NodeScope(Scope):
         unbuilt = self.runtime.unbuilt
         return unbuilt.query_of(self.runtime.adapter.engine_relation(relation)) if unbuilt else None
 
+    def find_relation(self, relation: Relation) -> Relation | None:
+        """As a template is to see it."""
+        found = self.warehouse.find_relation(relation)
+        return found or (relation.incorporate(type="view") if self.unbuilt_query(relation) else None)
+
     def render(self, source: str) -> str:
         """Render text that belongs to the node, such as a hook."""
         return render(source, self, Location(self.location.path))

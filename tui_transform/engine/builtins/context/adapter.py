@@ -9,7 +9,6 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.api import RelationFactory
 from tui_transform.engine.builtins.context.project_view import project_view
 from tui_transform.engine.builtins.context.results import Cursor, Response, StoredResult
-from tui_transform.engine.builtins.macros.relations import load_cached_relation
 from tui_transform.engine.builtins.scope import NodeScope, provides
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
@@ -104,7 +103,9 @@ class TemplateAdapter:
     commit_if_has_connection = commit
 
     def get_relation(self, database: str | None, schema: str, identifier: str) -> Relation | None:
-        return load_cached_relation(self._scope, self.Relation.create(database, schema, identifier))
+        if not self._scope.execute:
+            return None
+        return self._scope.find_relation(self.Relation.create(database, schema, identifier))
 
     def already_exists(self, schema: str, name: str) -> bool:
         return self.get_relation(self._adapter.database, schema, name) is not None

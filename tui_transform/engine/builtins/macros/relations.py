@@ -15,10 +15,7 @@ def keyword(relation: Relation) -> str:
 
 @builtin
 def load_cached_relation(scope: NodeScope, relation: Relation) -> Relation | None:
-    if not scope.execute:
-        return None
-    found = scope.warehouse.find_relation(ddl.checked_relation(relation))
-    return found or (relation.incorporate(type="view") if scope.unbuilt_query(relation) else None)
+    return scope.find_relation(ddl.checked_relation(relation)) if scope.execute else None
 
 
 @builtin

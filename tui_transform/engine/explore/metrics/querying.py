@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from tui_transform.engine.adapters.sandbox import require_reading
 from tui_transform.engine.analysis.metrics.places import place_of_word
+from tui_transform.engine.builtins.macros.limits import get_limit_sql
 from tui_transform.engine.builtins.runtime import Runtime
+from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, did_you_mean
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
@@ -59,6 +61,8 @@ def _rows(planner: "Planner", runtime: Runtime, graph: Graph, query: QueryMetric
     require_reading(sql, syntax)
     if len(list(syntax.statements(sql))) != 1:
         raise TransformError("A filter is one condition, with no `;` in it.", ErrorKind.RUNTIME)
+    if query.first == 0:  # which MetricFlow takes for no limit
+        sql = get_limit_sql(NodeScope(runtime), sql, 0)
     if query.explain:
         return CompiledSql(sql, [])
     try:
