@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.project.cleaning import clean_targets
+from tui_transform.engine.project.cleaning import clean_targets, delete_all_but_databases
 from tui_transform.engine.project.project import ProjectFolder
 
 
@@ -42,3 +42,10 @@ def test_the_databases_of_every_target_are_kept(project):
     assert "Kept" in project.profile().cli("clean")
     left = {file.name for file in (project.root / "target").rglob("*")}
     assert left == {"attached", "store", "dev.duckdb", "dev.duckdb.wal"}
+
+
+def test_a_link_goes_and_what_it_leads_to_stays(project):
+    project.write({"exports/sales.csv": "id", "target/old.json": ""})
+    (project.root / "target/latest").symlink_to("../exports")
+    assert delete_all_but_databases(project.root / "target") == []
+    assert (project.root / "exports/sales.csv").exists() and not (project.root / "target").exists()

@@ -220,6 +220,10 @@ def test_one_line_of_a_secret_is_masked_by_itself():
     assert Secrets(["-- key --\n  zq7xw-body\n-- end --"]).mask("It is zq7xw-body.") == "It is *****."
 
 
+def test_a_secret_is_masked_in_the_case_that_a_warehouse_folds_it_to():
+    assert Secrets(["Zq7xwK"]).mask("zq7xwk, ZQ7XWK") == "*****, *****"
+
+
 def test_a_secret_that_is_kept_as_a_number_is_not_cached(project):
     project.write({"models/a.sql": "{{ config(meta={'pin': var('a_token')}) }} select 1"})
     project.run("parse", vars={"a_token": 739154682})

@@ -88,6 +88,12 @@ def test_a_failed_batch_spares_the_others_and_is_retried_alone(project, filled):
     assert amounts(project) == [10, 20, 30]
 
 
+def test_a_retry_builds_every_batch_of_a_table_that_was_dropped_since(project):
+    earlier = {"model.shop.daily": {"successful": days(1, 3), "failed": days(2)}}
+    run(project, previous_batches=earlier)
+    assert amounts(project) == [1, 2, 3]
+
+
 def test_a_failed_first_batch_skips_the_rest(project):
     events(project, "one", 2, 3)
     result = run(project, exit_code=1)

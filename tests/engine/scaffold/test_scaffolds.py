@@ -170,3 +170,12 @@ def test_a_secret_is_not_written(project, monkeypatch):
     project.write({"models/m.sql": "select 's3cr3t-value' as token"})
     with pytest.raises(TransformError, match="is a secret"):
         asked(project, AddTest("model.shop.m", "token", "accepted_values"))
+
+
+def test_one_secret_among_several_additions_stops_them_all(project, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_TOKEN", "s3cr3t_value")
+    entries = "models:\n  - name: a\n  - name: b\n"
+    project.write({"models/a.sql": "select 1 as id", "models/b.sql": "select 1 as s3cr3t_value"})
+    with pytest.raises(TransformError, match="is a secret"):
+        asked(project.write({"models/p.yml": entries}), AddYaml(("model.shop.a", "model.shop.b")))
+    assert read(project, "models/p.yml") == entries

@@ -124,6 +124,15 @@ def test_blocks_and_the_proof_change_no_type_value_or_error(tmp_path, monkeypatc
     assert 100 < plain < 1000
 
 
+def test_no_odd_value_at_the_end_passes_for_plain(tmp_path, monkeypatch):
+    for pool, odd in product(USUAL[:9], ODD):
+        (tmp_path / "a.csv").write_bytes("".join(f"1|{value}\n" for value in ["v", *pool * 9, odd]).encode())
+        _, whole = outcome(read_seed_file, tmp_path, "|", {})
+        with monkeypatch.context() as patch:
+            in_small_blocks(patch, 60)
+            assert outcome(read_seed_file, tmp_path, "|", {})[1] == whole, (pool, odd)
+
+
 @pytest.mark.parametrize(("delimiter", "newline"), [(",", "\n"), (";", "\r\n"), ("\t", "\n"), ("|", "\r\n")])
 @pytest.mark.also_on_postgres
 def test_a_warehouse_gets_the_same_table_from_a_plain_file(project, monkeypatch, delimiter, newline):

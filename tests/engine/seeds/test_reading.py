@@ -49,6 +49,7 @@ def one_column(values, delimiter=","):
         (["2147483648"], Kind.BIGINT, None),
         (["9223372036854775808"], Kind.DECIMAL, None),
         (["1" * 39], Kind.TEXT, None),
+        (["0.5", "1e-400"], Kind.TEXT, None),
         ([".5", "1e-3", "0.30000000000000004", "NaN"], Kind.DOUBLE, None),
         (["12345678901234567.89", "0.10"], Kind.DECIMAL, None),
         (["9007199254740993", "0.5"], Kind.DECIMAL, None),

@@ -89,6 +89,15 @@ def test_files_get_masks_for_secrets_and_no_build_ever_does(project, monkeypatch
     assert project.workspace().manifest.nodes["model.shop.spelled"].config["meta"] == {"a": CANARY}
 
 
+def test_no_build_takes_its_parse_from_an_agents_cache(project, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", CANARY)
+    config = "{{ config(meta={'a': env_var('API_TOKEN')}) }}"
+    project.write({"models/a.sql": config + "select '{{ config.get('meta').a if execute }}' as a"})
+    assert Agent(project).ask(PreviewNode("model.shop.a")) == [["*****"]]
+    project.run()
+    assert project.query("from a") == [(CANARY,)]
+
+
 def test_a_secret_in_vars_is_refused(project):
     workspace = Workspace(project.options(vars={"api_token": CANARY}))
     workspace.load()

@@ -165,6 +165,9 @@ class Example(Masked):
     def give(self, value):
         return value
 
+    def tell(self, value, hear):
+        hear(value)
+
     def fail(self, error):
         raise error
 
@@ -175,6 +178,27 @@ def test_a_new_method_is_masked_without_asking():
         Example(SECRET).fail(KeyError(SECRET))
     with pytest.raises(NeedsWarehouse):
         Example(SECRET).fail(NeedsWarehouse())
+
+
+def test_the_hint_of_an_error_is_masked():
+    with pytest.raises(TransformError) as caught:
+        Example(SECRET).fail(TransformError("No such column.", hint=f"Did you mean '{SECRET}'?"))
+    assert caught.value.hint == "Did you mean '*****'?"
+
+
+def test_a_callback_is_masked_by_place_or_by_name():
+    heard = []
+    Example(SECRET).tell(SECRET, heard.append)
+    Example(SECRET).tell(SECRET, hear=heard.append)
+    assert heard == ["*****", "*****"]
+
+
+def test_a_manifest_is_searched_again_for_a_secret_that_is_found_later(project):
+    manifest = project.write({"models/a.sql": "select 'swordfish'"}).workspace().manifest
+    mask = Mask(Secrets([SECRET]))
+    assert mask.apply(manifest).nodes["model.shop.a"].raw_code == "select 'swordfish'"
+    mask.secrets.add(["swordfish"])
+    assert mask.apply(manifest).nodes["model.shop.a"].raw_code == "select '*****'"
 
 
 def test_an_object_that_cannot_be_searched_does_not_leave():

@@ -152,6 +152,13 @@ def test_stored_rows_are_not_stranded(project, rename, files):
     assert "stays in the warehouse" not in str(rename.model("sales", "deals").notes)  # the alias holds
 
 
+def test_stored_rows_are_not_said_to_be_kept_where_an_alias_is_ignored(project, rename):
+    naming = "{% macro generate_alias_name(alias, node) %}{{ node.name }}{% endmacro %}"
+    project.write(STORED[0] | {"macros/naming.sql": naming})
+    with pytest.raises(TransformError, match="Not even an alias"):
+        rename.model("orders", "sales", "keep")
+
+
 def test_stored_rows_can_be_abandoned(project, rename):
     project.write(STORED[0])
     assert "with its stored rows" in rename.model("orders", "sales", "abandon").notes[0].message

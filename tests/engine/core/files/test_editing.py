@@ -59,13 +59,16 @@ def test_files_are_created_moved_and_edited_through_links(tmp_path):
         (FileEdit("gone.sql", "b", (TextEdit(0, 1, "x"),)), "No such file"),
         (FileEdit.creating("b.sql", "x"), "b.sql already exists"),
         (FileEdit("b.sql", "b", moved_to="a.sql"), "a.sql already exists"),
+        (FileEdit("b.sql", "b", moved_to="B.sql"), "B.sql already exists"),
         (FileEdit.creating("new/c.sql", "x"), "would be written twice"),
+        (FileEdit("link.sql", "a", (TextEdit(0, 1, "y"),)), "would be written twice"),
         (FileEdit.creating("b.sql/c.sql", "x"), "Not a directory"),  # found only after the others are written
     ],
 )
 def test_one_failure_leaves_every_file_as_it_was(tmp_path, last, reason):
-    for name in "abm":
+    for name in "aBbm":
         (tmp_path / f"{name}.sql").write_text(name)
+    (tmp_path / "link.sql").symlink_to("a.sql")
     before = contents(tmp_path)
     files = [
         replacing(tmp_path, "a.sql", "a", "x"),

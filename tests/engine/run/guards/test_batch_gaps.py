@@ -79,6 +79,13 @@ def test_rows_that_another_tool_added_outlive_their_source(shop):
     assert 4 not in amounts(shop)
 
 
+def test_an_overdue_batch_keeps_its_rows_if_only_some_have_expired(shop):
+    shop.run(**window(6, 6))
+    shop.query(f"insert into daily values ({ago(4)}, 4), ({ago(4)}, 44)")
+    assert "keeps its 2 rows" in shop.run().text
+    assert amounts(shop) == [*WEEK, 44]
+
+
 def test_an_old_batch_that_keeps_failing_holds_up_no_new_one(shop):
     shop.query("create table notes (hook text)")
     shop.write(batched("daily", EVENTS, pre_hook="insert into notes values ('pre')"))
@@ -99,6 +106,14 @@ def test_children_left_out_of_the_run_that_mends_a_batch_build_it_later(shop):
         shop.run(select=name)
     assert amounts(shop, "grandchild") == [0, 1, 2, 3, 5, 6, 44]
     assert not shop.comments()
+
+
+def test_a_batch_that_is_built_from_a_missing_one_is_missing_too(shop):
+    shop.write(batched("child", DAILY)).run(select="daily", **window(3, 0))
+    shop.run(select="child")
+    for name in ("daily", "child"):
+        shop.run(select=name)
+    assert amounts(shop, "child") == WEEK
 
 
 @pytest.mark.parametrize("first", [{}, window(3, 3)], ids=["plain", "window"])
@@ -123,8 +138,9 @@ def test_a_watermark_does_not_pass_a_missing_batch(shop):
     assert amounts(shop, "newer") == amounts(shop, "merged") == WEEK
 
 
-def test_a_snapshot_takes_no_missing_batch_for_deleted_rows(shop):
-    config = "unique_key='seen', strategy='check', check_cols='all', hard_deletes='invalidate'"
+@pytest.mark.parametrize("hard_deletes", ["invalidate", "new_record"])
+def test_a_snapshot_takes_no_missing_batch_for_deleted_rows(shop, hard_deletes):
+    config = f"unique_key='seen', strategy='check', check_cols='all', hard_deletes='{hard_deletes}'"
     body = f"{{{{ config({config}) }}}} {DAILY}"
     shop.write({"snapshots/kept.sql": f"{{% snapshot kept %}}{body}{{% endsnapshot %}}"})
     shop.run(**window(3, 2))

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.engine.run.reuse.test_reuse import TABLE, built, is_duckdb, settle, shop  # noqa: F401
+from tui_transform.engine.run.reuse.attempt import Attempt
 
 pytestmark = pytest.mark.also_on_postgres
 
@@ -92,3 +93,47 @@ def test_a_table_made_afresh_says_nothing_of_the_macros_that_add_to_it(project):
     built(project, full_refresh=True)
     assert built(project).keys() == {"a", "b"}
     assert project.query("select count(*) from a, b") == [(4,)]
+
+
+@pytest.mark.parametrize("key", ["predicates", "incremental_predicates"])
+def test_rows_that_predicates_keep_from_being_replaced_are_added_each_time(project, key):
+    config = f"materialized='incremental', unique_key='n', {key}=['n < 0']"
+    project.write({"models/a.sql": f"{{{{ config({config}) }}}} select 1 as n"})
+    for _ in range(3):
+        built(project)
+    assert project.query("select count(*) from a") == [(3,)]
+
+
+def test_a_seed_that_was_edited_as_it_loaded_is_loaded_again(project, monkeypatch):
+    """Any edit but of the space at its ends stops the seed."""
+    call_step = Attempt._call_step
+
+    def with_an_edit(*arguments):
+        project.write({"seeds/a.csv": "word\ntea \n"})
+        call_step(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Attempt, "_call_step", with_an_edit)
+        built(project.write({"seeds/a.csv": "word\ntea\n"}))
+    assert project.query("select word from a") == [("tea ",)]
+    built(project.write({"seeds/a.csv": "word\ntea\n"}))
+    assert project.query("select word from a") == [("tea",)]
+
+
+def test_what_only_a_hook_calls_is_followed(project):
+    hook = "{{ config(post_hook='update {{ this }} set n = random()') }} "
+    built(project.write({"models/a.sql": TABLE + hook + "select 0::float8 as n"}))
+    assert "random()" in built(project)["a"]
+
+
+@pytest.mark.duckdb_only
+@pytest.mark.parametrize(
+    "change",
+    ["update loose set word = 'A'", "pragma disable_checkpoint_on_shutdown; update loose set word = 'b'"],
+    ids=["only in case", "only in the log"],
+)
+def test_a_change_that_duckdb_hardly_shows_is_seen(project, change):
+    project.query("create table loose (word text collate nocase); insert into loose values ('a')")
+    settle(project, {"models/a.sql": TABLE + "from main.loose"})
+    project.query(change)
+    assert built(project) == {"a": "`main.loose` has new rows"}

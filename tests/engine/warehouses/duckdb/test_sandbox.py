@@ -67,6 +67,7 @@ def test_a_scratch_table_is_read_back(project, kind):
         "select 1 -- ends at a carriage return\\r; copy stock to 'FILE'",
         "set log_query_path = 'FILE'",
         "select nextval('ids')",
+        "create sequence if not exists ids; select nextval('ids')",
         "select next_id()",
         "select setval('ids', 40)",
         "insert into stock values (nextval('ids'))",

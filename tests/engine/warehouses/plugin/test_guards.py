@@ -44,6 +44,38 @@ def test_null_keys_match_or_are_refused(project, strategy):
     assert "enable_truthy_nulls_equals_macro" in run("(null::int, null, 3)", exit_code=1).text
 
 
+def test_a_null_key_outside_the_predicates_is_not_replaced(project):
+    config = {"unique_key": ["a", "b"], "incremental_predicates": ["n > 1"]}
+    for rows in ("(1, null::int, 1), (2, null, 2)", "(1, null::int, 9), (2, null, 9)"):
+        project.write(incremental(rows, "a, b, n", **config)).run()
+    assert project.query("select a, n from dev.m order by 1, 2") == [(1, 1), (1, 9), (2, 9)]
+
+
+def test_a_row_outside_its_batch_is_refused(project):
+    """The plugin's own strategy needs a key, and a merge loses no row."""
+    keyless = "{% macro get_incremental_microbatch_sql(a) %}{{ get_incremental_append_sql(a) }}{% endmacro %}"
+    files = {
+        "macros/keyless.sql": keyless,
+        "models/events.sql": "{{ config(event_time='day') }} select date '2025-01-02' as day",
+        "models/m.sql": """
+            {{ config(materialized='incremental', incremental_strategy='microbatch',
+                      event_time='day', batch_size='day', begin='2025-01-01') }}
+            select day + 1 as day from {{ ref('events') }}
+        """,
+    }
+    run = project.write(files).run(event_time_start="2025-01-01", event_time_end="2025-01-03", exit_code=1)
+    assert "outside the batch" in run.text and project.query("table dev.m") == []
+
+
+def test_a_build_stops_if_a_check_that_failed_has_undone_its_hook(project):
+    project.query("create table public.audit (n int)")
+    project.configure({"snapshots": {"+pre-hook": "insert into public.audit values (1)"}})
+    [(name, code)] = snapshot("(1, 1, 1)").items()
+    clashing = code.replace("select *", "select *, 1 as __dbt_count")  # which the check of keys also makes
+    assert "ambiguous" in project.write({name: clashing}).run(exit_code=1).text
+    assert project.relations() == []
+
+
 def test_a_value_is_not_rounded_and_types_that_lose_nothing_cost_no_query(project):
     project.write(incremental("(3, 1::bigint, array[1::bigint])", "price, n, list")).run()
     sent = project.write(incremental("(4, 1, array[1])", "price, n, list")).run().statements

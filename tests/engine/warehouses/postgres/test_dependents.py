@@ -3,6 +3,7 @@
 import pytest
 
 from tests.warehouses.postgres import ROLE, SUPERUSER
+from tui_transform.engine.warehouses.postgres.swap import locks
 
 TABLE = "{{ config(materialized='table') }} "
 SYNCED = "{{ config(materialized='incremental', unique_key='n', on_schema_change='sync_all_columns') }} "
@@ -172,6 +173,14 @@ def test_a_view_that_no_node_owns_is_never_dropped(project, kind):
     assert project.query("select * from reports.board, dev.base") == [("a", 1, "a")]
 
 
+def test_a_dependent_that_is_overlooked_stops_the_build(project, monkeypatch):
+    build(project, TABLE + "select 1 as n")
+    project.query("create view dev.by_hand as select n from dev.base")
+    monkeypatch.setattr(locks, "links_in", lambda rows: [])
+    assert "other objects depend on it" in build(project, TABLE + "select 2 as n", exit_code=1).text
+    assert project.query("select n from dev.by_hand") == [(1,)]
+
+
 def test_another_roles_view_goes_on_working(either, analyst):
     indexed = "{{ config(materialized='table', indexes=[{'columns': ['label']}], "
     indexed += "post_hook='create index by_hook on {{ this }} (lower(label))') }} "
@@ -242,6 +251,14 @@ def test_other_dependents_are_kept_or_named(project, sql, name):
     assert (project.query(dependents), project.query("select n from dev.base")) == (before, [(2,)])
 
 
+@pytest.mark.parametrize("columns", ["2 as n", "2 as n, 2 as m"], ids=["deleted", "truncated"])
+def test_a_table_that_inherits_from_it_keeps_its_rows(project, columns):
+    build(project, TABLE + "select 1 as n")
+    project.query("create table archive () inherits (dev.base); insert into archive values (7)")
+    build(project, f"{TABLE} select {columns}")
+    assert project.query("select n from dev.base order by n") == [(2,), (7,)]
+
+
 def test_a_foreign_key_is_kept_and_its_actions_never_run(project):
     keyed = "{{ config(materialized='table', post_hook='alter table {{ this }} add primary key (n)') }} "
     project.write({"models/base.sql": keyed + "select 1 as n", "seeds/codes.csv": "n\n1\n"}).run()
@@ -260,6 +277,19 @@ def test_a_foreign_key_is_kept_and_its_actions_never_run(project):
     assert "child_a_fkey" in run.text and "child_b_fkey" in run.text
     assert project.query("select * from child") == [(1, 1)]
     assert project.query("select count(*) from pg_constraint where contype = 'f'") == [(2,)]
+
+
+def test_a_refill_runs_no_action_of_a_foreign_key(project):
+    """The materialized view keeps the table in place."""
+    keyed = "{{ config(materialized='table', post_hook='alter table {{ this }} add primary key (n)') }} "
+    build(project, keyed + "select 1 as n")
+    project.query("""
+        create materialized view by_hand as table dev.base;
+        create table child (n int references dev.base on delete cascade);
+        insert into child values (1)
+    """)
+    build(project, keyed + "select 1 as n union select 2")
+    assert project.query("select * from child") == [(1,)]
 
 
 def test_seeds_stored_failures_pointers_and_clones_keep_their_views(project):

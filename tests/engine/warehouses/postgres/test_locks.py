@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.warehouses.projects import ProjectOn
+
 TABLE = "{{ config(materialized='table') }} "
 WAITING = "select 1 from pg_locks where not granted and database = (select oid from pg_database "
 WAITING += "where datname = '{}')"
@@ -90,3 +92,30 @@ def test_threads_rebuild_tables_under_shared_views_while_others_read(project, co
         finally:
             done.set()
         assert [reader.result() for reader in readers] == [{(6,)}, {(6,)}]
+
+
+GATED = "post_hook='select pg_advisory_xact_lock_shared(1)'"
+ADDING = {
+    "models/t.sql": f"{{{{ config(materialized='incremental', unique_key='n', {GATED}) }}}} table numbers",
+    "snapshots/t.sql": "{% snapshot t %}"
+    f"{{{{ config(strategy='check', unique_key='n', check_cols='all', {GATED}) }}}}"
+    "table numbers {% endsnapshot %}",
+}
+
+
+@pytest.mark.parametrize("name", ADDING)
+def test_two_runs_at_once_add_a_new_key_once(project, server, connect, tmp_path, name):
+    project.query("create table numbers as select 1 as n")
+    project.write({name: ADDING[name]}).run()
+    project.query("insert into numbers values (2); delete from numbers where n = 1")
+    rival = ProjectOn(tmp_path / "rival", project.output).write({name: ADDING[name]})
+    with ThreadPoolExecutor() as pool, connect() as gate:
+        gate.execute("select pg_advisory_lock(1)")
+        runs = []
+        for one in (project, rival):
+            runs.append(pool.submit(one.run))
+            server.wait_for(f"{WAITING.format(project.output['dbname'])} having count(*) = {len(runs)}")
+        gate.execute("select pg_advisory_unlock(1)")
+        for run in runs:
+            run.result()
+    assert project.query("select n from dev.t order by n") == [(1,), (2,)]

@@ -14,7 +14,11 @@ WRITERS = [
     "explain analyze delete from stock",
     "create table extra as select wipe()",
 ]
-SLY_WRITERS = ["set transaction read write; select wipe()", "select lo_unlink(77)"]
+SLY_WRITERS = [
+    "set transaction read write; select wipe()",
+    "SET TRANSACTION READ WRITE; SELECT wipe()",
+    "select lo_unlink(77)",
+]
 
 
 @pytest.fixture

@@ -49,3 +49,15 @@ def test_a_batch_that_sees_every_row_takes_its_own(anywhere, whole):
     for _ in range(2):
         build(anywhere, "'2024-01-01 23:00'", **whole)
         assert days(anywhere) == [1, 1]
+
+
+@pytest.mark.parametrize("anywhere", ["postgres"], indirect=True)
+def test_a_batch_that_is_merged_takes_no_number_for_another_text_key(anywhere):
+    def run(key, exit_code):
+        query = f"select {key} as id, timestamp '2024-01-01' as sent"
+        anywhere.write({"models/parcels.sql": f"{{{{ config({CONFIG}, unique_key='id') }}}} {query}"})
+        return anywhere.run("run", exit_code=exit_code, **TWO_DAYS).text
+
+    run("'007'", 0)
+    assert "cast the key" in run(7, 1)
+    assert anywhere.query("select id from dev.parcels") == [("007",)]

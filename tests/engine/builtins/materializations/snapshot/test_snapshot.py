@@ -140,6 +140,34 @@ def test_identical_rows_count_once(take):
     assert take("(1, 'gold'), (1, 'gold')") == [(1, "free", False), (1, "gold", True)]
 
 
+def test_identical_rows_count_once_in_a_projects_own_staging(project, take):
+    macro = """
+        {% macro snapshot_staging_table(strategy, source_sql, target) %}
+          select 'insert' as dbt_change_type, *
+          from ({{ build_snapshot_table(strategy, source_sql) }}) as t
+        {% endmacro %}
+    """
+    project.write({"macros/staging.sql": macro})
+    take("(1, 'free')")
+    assert take("(2, 'gold'), (2, 'gold')") == [(1, "free", True), (2, "gold", True)]
+
+
+def test_a_projects_own_merge_is_given_only_current_versions_to_end(project, take):
+    macro = """
+        {% macro snapshot_merge_sql(target, source, columns) %}
+          update {{ target }} as t set dbt_valid_to = s.dbt_valid_to from {{ source }} as s
+          where s.dbt_scd_id = t.dbt_scd_id and s.dbt_change_type = 'update';
+          insert into {{ target }} ({{ columns | join(', ') }})
+          select {{ columns | join(', ') }} from {{ source }} where dbt_change_type = 'insert'
+        {% endmacro %}
+    """
+    project.write({"macros/merge.sql": macro})
+    for month in (1, 2, 3):
+        take(f"(1, 'free', timestamp '2024-0{month}-01')", "id, plan, seen", **TIMESTAMP)
+    ends = project.query("select extract(month from dbt_valid_to) from history order by seen")
+    assert ends == [(2,), (3,), (None,)]
+
+
 def test_a_first_snapshot_counts_the_rows_that_it_keeps(project):
     body = "{{ config(unique_key='id', strategy='check', check_cols='all') }}"
     body += " select * from (values (1), (1), (2)) t(id)"

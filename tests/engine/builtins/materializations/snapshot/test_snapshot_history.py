@@ -101,6 +101,25 @@ def test_a_row_that_returns_starts_after_its_deletion_and_still_changes(anywhere
     assert anywhere.query("select count(distinct dbt_scd_id) from dev.h")[0][0] == size(anywhere)
 
 
+@pytest.mark.parametrize("hard_deletes", ["invalidate", "new_record"])
+def test_a_row_dated_in_the_future_does_not_end_before_it_starts(project, hard_deletes):
+    project.profile(schema="dev")
+    for second in ([(2, 1, 2900)], []):
+        take(project, [(1, 1, 2020), *second], TIMESTAMP | {"hard_deletes": hard_deletes})
+    ended = "select year(dbt_valid_from), year(dbt_valid_to) from dev.h where dbt_valid_to is not null"
+    assert project.query(ended) == [(2900, 2900)]
+
+
+def test_an_end_in_the_future_at_which_a_version_starts_is_no_marker(project):
+    """Any version of a NULL key may be open, so only its end tells."""
+    project.profile(schema="dev").configure({"flags": {"enable_truthy_nulls_equals_macro": True}})
+    for row in ((None, 1, 2020), (None, 2, 2900)):
+        take(project, [(1, 1, 2020), row], TIMESTAMP | {"dbt_valid_to_current": MARKERS[1]})
+    take(project, [(1, 1, 2020), (None, 2, 2900)], TIMESTAMP)
+    versions = project.query("select plan, year(dbt_valid_to) from dev.h where id is null order by plan")
+    assert versions == [(1, 2900), (2, None)]
+
+
 @pytest.mark.parametrize("year", [2019, None])
 def test_a_change_with_an_earlier_time_or_none_starts_when_it_is_seen(anywhere, year):
     for row in ((1, 1, 2020), (1, 2, year)):

@@ -284,6 +284,17 @@ def test_a_strangers_file_is_neither_read_nor_deleted(project):
     assert contents(project, "out") == {"part=a/mine.csv": "n\n9\n"}
 
 
+@pytest.mark.parametrize(("mode", "exit_code"), [("append", 0), ("overwrite", 1)])
+def test_two_models_share_a_folder_only_if_both_append(project, mode, exit_code):
+    config = {"location": "out", "format": "csv", "options": {"partition_by": "part", "append": True}}
+    project.profile(threads=1).write({"models/twin.sql": external("select 1 as n, 'a' as part", **config)})
+    project.run()
+    before = contents(project, "out")
+    run = partitioned(project, "a", 2, mode=mode, exit_code=exit_code)
+    assert ("both write" in run.text) == bool(exit_code)
+    assert before.items() <= contents(project, "out").items()
+
+
 def test_a_dry_run_leaves_the_folder(project):
     partitioned(project, "ab", 1)
     before = contents(project, "out")
