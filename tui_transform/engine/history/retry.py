@@ -172,7 +172,7 @@ def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
     if past.planned is None:
         return request
     finished = _DONE if warn_error else (*_DONE, Status.WARN)
-    done = {result.unique_id for result in past.results if result.status in finished and not result.cancelled}
+    done = {result.unique_id for result in past.results if result.status in finished}
     left = [unique_id for unique_id in past.planned if unique_id not in done]
     if request.command is Command.RUN_OPERATION:
         return replace(request, only=None if left or not past.results else ())

@@ -123,11 +123,7 @@ class History:
             if missing.isdisjoint(node.unique_id for node in plan):
                 continue
             for result in results_in(self.events(run)):
-                if (
-                    result.unique_id in missing
-                    and result.status is not Status.SKIPPED
-                    and not result.cancelled
-                ):
+                if result.unique_id in missing and result.status is not Status.SKIPPED:
                     missing.remove(result.unique_id)
                     found[result.unique_id] = (run, result)
         return found
