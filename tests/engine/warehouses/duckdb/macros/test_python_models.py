@@ -90,3 +90,10 @@ def test_an_error_that_the_model_catches_is_plain_text(project):
     )
     project.write(code).run()
     assert project.query("from m")[0][0].startswith('Binder Error: Referenced column "nope"')
+
+
+def test_parsing_and_checking_run_no_python(project):
+    trace = project.root / "ran"
+    job = f"""{{% do submit_python_job(model, "open('{trace}', 'w')") %}} select 1"""
+    project.write({"models/a.sql": job}).cli("check")
+    assert not trace.exists()

@@ -8,6 +8,7 @@ from tui_transform.engine.builtins.context.references import ref_from_python
 from tui_transform.engine.builtins.macros.creation import table_from_query
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
 
@@ -55,6 +56,10 @@ def py_write_table(scope: NodeScope, temporary: bool, relation: Relation, compil
 def submit_python_job(scope: NodeScope, parsed_model: Any, compiled_code: str) -> dict[str, Any]:
     from tui_transform.engine.warehouses.duckdb.python_code import run_model
 
+    if not scope.execute:
+        return {}
+    if scope.runtime.offline:
+        raise NeedsWarehouse
     began = scope.runtime.started_at.timestamp()
     run_model(duckdb_of(scope), compiled_code.lstrip(), scope.location, partial(DbtObject, scope), began)
     return {"_message": "OK"}
