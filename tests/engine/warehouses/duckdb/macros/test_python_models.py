@@ -95,5 +95,5 @@ def test_an_error_that_the_model_catches_is_plain_text(project):
 def test_parsing_and_checking_run_no_python(project):
     trace = project.root / "ran"
     job = f"""{{% do submit_python_job(model, "open('{trace}', 'w')") %}} select 1"""
-    project.write({"models/a.sql": job}).cli("check")
+    project.write({"models/a.sql": job}).cli("check", exit_code=1)
     assert not trace.exists()

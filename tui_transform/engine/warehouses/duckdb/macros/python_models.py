@@ -56,9 +56,7 @@ def py_write_table(scope: NodeScope, temporary: bool, relation: Relation, compil
 def submit_python_job(scope: NodeScope, parsed_model: Any, compiled_code: str) -> dict[str, Any]:
     from tui_transform.engine.warehouses.duckdb.python_code import run_model
 
-    if not scope.execute:
-        return {}
-    if scope.runtime.offline:
+    if not scope.execute or scope.runtime.offline:
         raise NeedsWarehouse
     began = scope.runtime.started_at.timestamp()
     run_model(duckdb_of(scope), compiled_code.lstrip(), scope.location, partial(DbtObject, scope), began)
