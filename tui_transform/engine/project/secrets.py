@@ -43,7 +43,7 @@ _OURS = frozenset(
 _THEIRS = frozenset({"meta", "vars", "args", "macro_args", "kwargs", "env", "rows"})
 _CONFIGS = frozenset({"config", "unrendered_config"})
 _OURS_IN_CONFIG = frozenset({"materialized", "language", "access", "severity"})  # any other key may be theirs
-_BY_NAME = frozenset({"columns", "column_types", "grants"})
+_BY_NAME = frozenset({"columns", "column_types", "grants", "changed_cells"})
 _ERRORS = frozenset({"message", "hint", "excerpt"})
 
 Value = TypeVar("Value")
@@ -231,7 +231,10 @@ class Secrets:
 def _is_ours(key: Any, siblings: dict[Any, Any]) -> bool:
     if key == "macro_sql" or (key == "raw_code" and siblings.get("resource_type") == "model"):
         return True  # a file's own text, which `state:modified` compares
-    return key in _OURS or (key in ("name", "label") and "unique_id" in siblings)
+    if key in ("name", "label") and "unique_id" in siblings:
+        # A node's, which its id spells anyway, or an event's. A column's or a metric's label is the user's.
+        return str(siblings[key]) in str(siblings["unique_id"]) or "level" in siblings
+    return key in _OURS
 
 
 def _has_error(encoded: bytes) -> bool:
