@@ -7,6 +7,8 @@ import pytest
 
 from tests.faults.changing_project import record
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.reports.editing import Symbol
+from tui_transform.engine.core.reports.queries import Diff
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.core.secret_names import is_secret_var
 from tui_transform.engine.history.retry import plan_retry
@@ -242,3 +244,17 @@ def test_code_that_happens_to_hold_a_secret_is_not_modified(project):
     project.run("parse", vars=variables)
     (project.root / "target").rename(project.root / "old")
     assert project.run("run", "state:modified", state="old", vars=variables).results == {}
+
+
+def test_only_a_name_that_the_id_spells_is_left_beside_an_id():
+    secrets = Secrets(["zq7xwk"])
+    assert secrets.mask_struct(Symbol("a_zq7xwk", "column", unique_id="model.shop.m")).name == "a_*****"
+    assert secrets.mask_struct(Symbol("zq7xwk", "node", unique_id="model.shop.zq7xwk")).name == "zq7xwk"
+    assert secrets.mask_struct(Diff(relation="m", changed_cells={"zq7xwk": 1})).changed_cells == {"*****": 1}
+
+
+def test_the_columns_of_sources_are_kept_without_a_secret_in_their_place(project):
+    source = """sources: [{name: raw, tables: [{name: t, identifier: "t_{{ var('api_key') }}"}]}]"""
+    project.write({"models/s.yml": source, "models/a.sql": "select 1 -- {{ source('raw', 't') }}"})
+    project.run("run", vars={"api_key": "zq7xwk9"})
+    assert project.artifact("source_columns.json") and b"zq7xwk" not in everything_written(project)

@@ -7,6 +7,8 @@ import pytest
 
 from tests.engine.analysis.check.checking import MODEL, loaded, told, with_refs
 from tui_transform.engine.analysis.check.node_check import NodeCheck
+from tui_transform.engine.run.artifacts import source_columns
+from tui_transform.engine.warehouses.duckdb.adapter import DuckDBAdapter
 
 SOURCE = {"models/s.yml": "sources: [{name: raw, schema: main, tables: [{name: orders}]}]"}
 
@@ -85,6 +87,21 @@ def test_a_run_that_would_keep_no_answer_asks_nothing(built):
     )
     built.cli("run --dry-run")
     assert not (built.root / "target/source_columns.json").exists()
+
+
+def test_a_fault_in_describing_a_source_does_not_fail_the_run(built, monkeypatch):
+    (built.root / "target/source_columns.json").unlink()
+    monkeypatch.setattr(DuckDBAdapter, "columns", lambda *_: 1 / 0)
+    assert built.run("run").results
+
+
+def test_a_source_that_is_slow_to_describe_is_interrupted_and_not_asked_about_again(built, monkeypatch):
+    (built.root / "target/source_columns.json").unlink()
+    endless = "select sum(a.range * b.range) from range(10000000) a, range(10000000) b"
+    monkeypatch.setattr(source_columns, "_SECONDS_AT_MOST", 0.2)
+    monkeypatch.setattr(DuckDBAdapter, "columns", lambda adapter, _: adapter.execute(endless))
+    built.run("run")
+    assert [seen["columns"] for seen in built.artifact("source_columns.json").values()] == [{}]
 
 
 def test_a_run_asks_again_only_after_an_edit(built):

@@ -1,8 +1,9 @@
 """source_columns.json: the columns that runs have seen in sources, for `check`."""
 
+import threading
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 
@@ -10,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from tui_transform.engine.builtins.runtime import Runtime
+from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.files.artifacts import read_artifact
 from tui_transform.engine.core.nodes import Node, Source
@@ -19,6 +21,7 @@ from tui_transform.engine.run.node_runner import activity_for
 
 _FILE = "source_columns.json"
 _SECONDS_TO_SPEND = 1.0  # the sources that are left wait for the next run
+_SECONDS_AT_MOST = 2.0  # describing files, say, can take as long as reading them
 _ASKED_AGAIN_AFTER = 24 * 3600
 _TRUSTED_FOR = 30 * 24 * 3600
 
@@ -37,6 +40,16 @@ class _Catalog(Struct):
     sources: dict[str, CatalogTable] = {}
 
 
+@contextmanager
+def _interrupting(cancellation: Cancellation, seconds: float) -> Iterator[None]:
+    timer = threading.Timer(seconds, cancellation.interrupt_running)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 class SourceColumns:
     """What the last run or catalog saw, whichever is newer. A source that has moved since is not known."""
 
@@ -52,6 +65,10 @@ class SourceColumns:
 
     def record(self, built: Iterable[Node]) -> None:
         """Ask about the sources of these nodes, if a day has passed or one that reads them was edited."""
+        with suppress(Exception):  # the run has its result already, whatever a plugin or the disk raises
+            self._record(built)
+
+    def _record(self, built: Iterable[Node]) -> None:
         runtime = self._runtime
         due: dict[str, Source] = {}
         for node in built:
@@ -62,7 +79,7 @@ class SourceColumns:
             return
         recorded = {key: seen for key, seen in self._recorded.items() if key not in due}
         deadline = time.monotonic() + _SECONDS_TO_SPEND
-        with activity_for(runtime, None), suppress(TransformError):  # the run has its result already
+        with activity_for(runtime, None), _interrupting(runtime.cancellation, _SECONDS_AT_MOST):
             for key, source in due.items():
                 if time.monotonic() > deadline or runtime.cancellation.requested:
                     break
@@ -81,7 +98,8 @@ class SourceColumns:
         return self._runtime.project.files.has_changed_since(path, int(seen.at * 10**9))
 
     def _key(self, source: Source) -> str:
-        return f"{self._runtime.project.target_name}: {self._runtime.relation_of(source)}"
+        project = self._runtime.project
+        return project.secrets.mask(f"{project.target_name}: {self._runtime.relation_of(source)}")
 
     def _catalogued(self, source: Source) -> _Seen:
         if not (self._catalog and (table := self._catalog.sources.get(source.unique_id))):
