@@ -137,11 +137,13 @@ class Screen:
 
 
 @asynccontextmanager
-async def opened(project, size=WIDE, ascii_only=False, options=None, deferral=None):
+async def opened(project, size=WIDE, ascii_only=False, options=None, deferral=None, state=None):
     # The engine does not trust the times of files written a moment ago, and would read them again mid-test.
     for file in project.root.rglob("*.csv"):
         os.utime(file, (0, 0))
-    app = WorkbenchApp(options or project.options(), deferral, COMMAND_LINE, ascii_only=ascii_only)
+    app = WorkbenchApp(
+        options or project.options(), deferral, COMMAND_LINE, state=state, ascii_only=ascii_only
+    )
     async with app.run_test(size=size) as pilot:
         screen = Screen(app, pilot)
         await screen.settle()

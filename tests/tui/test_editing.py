@@ -1,3 +1,4 @@
+import weakref
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,15 @@ def test_each_editor_is_told_the_line_in_its_own_way(tmp_path, monkeypatch, prog
     (tmp_path / program).touch(0o755)
     monkeypatch.setenv("VISUAL", f"{tmp_path / program} -w")
     assert editor_command(Path("a.sql"), 7)[1:] == ["-w", *arguments]
+
+
+async def test_an_old_reading_is_freed_without_the_collector(shop):
+    async with opened(shop) as screen:
+        board = screen.bench.board
+        readings = []
+        for number in range(4):
+            (shop.root / "models/marts/orders.sql").write_text(f"select {number} as n")
+            await screen.until(f"select {number} as n")
+            await screen.settle()
+            readings.append(weakref.ref(board.catalog))
+        await screen.until(lambda: readings[0]() is None)

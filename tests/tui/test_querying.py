@@ -1,9 +1,12 @@
 """The query box, and looking into rows."""
 
+import shutil
+
 import pytest
 from textual.events import Paste
 
 from tests.tui.driver import NARROW, edit, opened
+from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.request import Deferral
 
 SLOW = "select sum(a.range * b.range) as n from range(1000000) a, range(1000000) b"
@@ -180,3 +183,41 @@ async def test_deferring_to_a_saved_state(shop):
         await screen.press("ctrl+u")
         await screen.type("saved\np")
         assert "defers to saved" in screen.header and len(rows(screen)) == 3
+
+
+@pytest.mark.parametrize("given", [None, "saved"])
+async def test_a_selector_compares_with_the_given_state_or_else_the_one_deferred_to(shop, given):
+    shop.run(target="prod")
+    (shop.root / "target").rename(shop.root / "saved")
+    edit(shop, "models/marts/revenue.sql", "sum(", "max(")
+    shop.run("parse", target="prod")
+    shutil.copytree(shop.root / "target", shop.root / "newer")
+    async with opened(shop, deferral=Deferral(state="newer" if given else "saved"), state=given) as screen:
+        await screen.type("sstate:modified.body\n")
+        await screen.run("b")
+        assert screen.ran == {"revenue": "done"}
+        await screen.type(":ls -s state:modified.body\n")
+        await screen.until("shop.marts.revenue")
+        await screen.type("s --state newer\n")
+        assert not screen.bench.board.selected.ids
+
+
+async def test_where_queries_are_billed_rows_are_counted_only_when_asked(project, monkeypatch):
+    monkeypatch.setattr(Adapter, "bills_queries", True)
+    async with opened(project.write({"models/many.sql": "select range as n from range(900)"})) as screen:
+        assert "first 500 rows, # counts all" in await screen.after("p")
+        await screen.press("#")
+        assert "500 of 900 rows" in screen.text and "Counting" not in screen.footer
+
+
+@pytest.mark.parametrize("box", "SW")
+async def test_text_that_escape_leaves_can_be_recalled(shop, box):
+    async with opened(shop) as screen:
+        await screen.type(f"{box}half a thought")
+        assert "half a thought" in await screen.after(f"escape {box} up")
+
+
+async def test_values_are_not_counted_for_a_name_that_two_columns_have(shop):
+    async with opened(shop) as screen:
+        await screen.type("Sselect 1 as a, 2 as a\n")
+        assert "Several columns are named a" in await screen.after("l v")

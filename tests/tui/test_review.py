@@ -56,3 +56,14 @@ async def test_it_says_when_nothing_differs(branch):
     async with opened(branch) as screen:
         await screen.press("M")
         assert "Nothing differs from main" in screen.footer and screen.bench.dialog is None
+
+
+async def test_after_a_save_it_is_out_of_date_and_compares_no_rows_until_it_is_made_again(branch):
+    raise_amounts(branch)
+    async with opened(branch) as screen:
+        await screen.press("M")
+        edit(branch, "models/staging/stg_orders.sql", "+ 1", "+ 7")
+        await screen.until("Out of date")
+        assert "Out of date" in (await screen.after("d")).rpartition("\n")[2]
+        text = await screen.after("M d")
+        assert "amount + 7" in text and "10 -> 17" in text and "Out of date" not in text

@@ -1,7 +1,5 @@
 """Reading a command line that is typed in the screen, with the commands' own flags."""
 
-import os
-
 import click
 from msgspec.structs import replace
 
@@ -17,11 +15,15 @@ _OWN_DEFERRAL = ("--defer", "--no-defer", "--defer-state", "--defer-target")
 _NEED_THE_TERMINAL = ("screen", "lsp", "mcp")
 
 
-def read_command(words: list[str], base: ProjectOptions, deferral: Deferral | None) -> TypedCommand:
+def read_command(
+    words: list[str], base: ProjectOptions, deferral: Deferral | None, state: str | None
+) -> TypedCommand:
     name, command, typed = _split(normalize(words, COMMANDS, ""))
     if isinstance(command, click.Group) or {"-h", "--help"}.intersection(typed):
         return TypedCommand(base, None, [*name, *typed, "--help"])
     settings = {setting: getattr(base, setting) for setting in PASSED_ON}
+    if name != ["retry"]:  # which would take that folder's run in place of the last
+        settings["state"] = state
     if not any(word.partition("=")[0] in _OWN_DEFERRAL for word in typed):
         settings |= _defer_settings(deferral)
     taken = {param.name for param in command.params if param.expose_value}
@@ -66,7 +68,6 @@ def _defer_settings(deferral: Deferral | None) -> dict[str, object]:
         "defer": True,
         "defer_target": deferral.target,
         "defer_state": deferral.state,
-        "state": None if os.environ.keys() & {"DBT_STATE", "DBT_ENGINE_STATE"} else deferral.state,
         "favor_state": deferral.favor,
     }
 

@@ -1,5 +1,6 @@
 """The application: it puts the frames on the terminal and passes input to the workbench."""
 
+import gc
 import locale
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from tui_transform.tui.actions import project, queries
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.frames import Frames
 from tui_transform.tui.keys import press
+from tui_transform.tui.model.board import Board
 from tui_transform.tui.paint.ascii import AsciiOnly
 from tui_transform.tui.paint.frame import Frame
 from tui_transform.tui.paint.palette import Palette
@@ -30,11 +32,19 @@ _TERMINAL_THEME = "ansi-dark"  # the terminal's own sixteen colours
 
 
 def open_screen(
-    options: ProjectOptions, deferral: Deferral | None, command_line: CommandLine, *, ascii_only: bool
+    options: ProjectOptions,
+    deferral: Deferral | None,
+    command_line: CommandLine,
+    *,
+    state: str | None,
+    ascii_only: bool,
 ) -> None:
     sys.setswitchinterval(0.001)  # while a thread parses, a key waits this long for each turn
+    gc.set_threshold(10_000, 1, 5000)  # a key also waits for a collection, so nearly all are small
     speaks_unicode = locale.getencoding().lower().startswith("utf")
-    app = WorkbenchApp(options, deferral, command_line, ascii_only=ascii_only or not speaks_unicode)
+    app = WorkbenchApp(
+        options, deferral, command_line, state=state, ascii_only=ascii_only or not speaks_unicode
+    )
     exit_on_hangup(sys.stdin.fileno())
     app.run()
     if app.return_code:
@@ -59,11 +69,12 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         deferral: Deferral | None = None,
         command_line: CommandLine | None = None,
         *,
+        state: str | None = None,
         ascii_only: bool = False,
     ) -> None:
         super().__init__()
         self._options = options
-        self._deferral = deferral
+        self._board = Board(deferral=deferral, given_state=state)
         self._command_line = command_line
         self._output_filters = [AsciiOnly()] if ascii_only else []
         few_colours = self.no_color or self.console.color_system == "standard"
@@ -71,7 +82,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         self.theme = saved if (saved := saved_theme()) in self.available_themes and not few_colours else usual
 
     def compose(self) -> ComposeResult:
-        self.bench = Workbench(self._options, self, self._deferral, self._command_line)
+        self.bench = Workbench(self._options, self, self._board, self._command_line)
         self.frames = Frames(self.bench, self._palette())
         return self.frames.compose()
 

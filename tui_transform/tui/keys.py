@@ -214,6 +214,7 @@ GROUPS: dict[str, list[Key]] = {
         Key("W", rows.narrow, "Filter the rows in the warehouse", "where", needs="saves"),
         Key("v", rows.count_values, "Count the values of this column", "values", needs="saves"),
         Key("V", rows.profile, "Profile every column", "profile", needs="saves"),
+        Key("#", queries.count_rows, "Count all the rows", needs="saves"),
         Key("o", rows.sort, "Sort by this column: up, down, off", "sort", needs="saves"),
         Key("y", export.copy, "Copy the cell, the SQL or the name", "copy"),
         Key("Y", export.export_csv, "Export the rows as CSV", "export"),

@@ -1,5 +1,6 @@
 """What actions work on: the screen's state and its services. It has no widgets, and knows no action."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -14,7 +15,7 @@ from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.files.watcher import FileWatcher
 from tui_transform.engine.core.nodes import AnyNode
 from tui_transform.engine.core.reports.typed_commands import CommandLine
-from tui_transform.engine.core.request import Deferral, ProjectOptions, RunRequest
+from tui_transform.engine.core.request import ProjectOptions, RunRequest
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
@@ -59,10 +60,10 @@ class Workbench:
         self,
         options: ProjectOptions,
         terminal: Terminal,
-        deferral: Deferral | None,
+        board: Board,
         command_line: CommandLine | None,
     ) -> None:
-        self.board = Board(deferral=deferral)
+        self.board = board
         self.command_line = command_line
         self.layout = Layout()
         self.panes = Panes(self.board)
@@ -77,6 +78,7 @@ class Workbench:
         self.unread: set[Path] | None = None  # the saves since the last reading; None for everything
         self.waiting_for: str | None = None  # the background work that keys are held for
         self.typed_ahead: deque[Change] = deque()
+        self.last_input = 0.0
 
         self.terminal = terminal
         self.background = Background(terminal.schedule, lambda error: self.board.say(error.message, "error"))
@@ -135,6 +137,7 @@ class Workbench:
 
     def enqueue(self, change: Change) -> None:
         """For input, which takes its turn behind the keys that are held."""
+        self.last_input = time.monotonic()
         self.perform(lambda: self.typed_ahead.append(change))
 
     def perform(self, change: Change) -> None:

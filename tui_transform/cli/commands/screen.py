@@ -19,4 +19,6 @@ def screen(ascii_only: bool, **flags: Any) -> None:
     from tui_transform.cli.typed_commands import COMMAND_LINE
     from tui_transform.tui.app import open_screen
 
-    open_screen(project_options(flags), deferral(flags), COMMAND_LINE, ascii_only=ascii_only)
+    open_screen(
+        project_options(flags), deferral(flags), COMMAND_LINE, state=flags["state"], ascii_only=ascii_only
+    )

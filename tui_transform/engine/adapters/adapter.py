@@ -59,6 +59,7 @@ class Adapter(ABC):
     constraints: ClassVar[Mapping[str, bool]]
     auto_begins: bool  # whether hooks and `statement` blocks run in a transaction
     embedded = False  # it runs in this process
+    bills_queries = False  # it may, so the screen sends none that was not asked for
     locks_out_others = False  # while connected, no other process can use the warehouse
     writes_files = True  # false in a dry run, where no statement writes the file that it names
     keeps_query_log = False  # if so, each statement says which node sent it, in a comment

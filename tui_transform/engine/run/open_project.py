@@ -1,6 +1,5 @@
 """A project, loaded and connected: what selects, compiles, runs and queries."""
 
-import gc
 import os
 import threading
 import time
@@ -18,6 +17,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.collector import collector_paused
 from tui_transform.engine.core.commands import Command, Trait
 from tui_transform.engine.core.common_causes import merged_problems, merged_warnings
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, Location, Problem, TransformError
@@ -84,7 +84,7 @@ class OpenProject:
 
         `unsaved` stands in for what is on disk until the next load, which every run begins with.
         """
-        with self._loading, _collector_paused(freeze=self._parsed is None):
+        with self._loading, collector_paused(freeze=self._parsed is None):
             if unsaved or not project or project.depends_on_command:
                 project = Project(self.options, self.secrets, self.environ, request, unsaved)
             project.command.request = request
@@ -108,7 +108,7 @@ class OpenProject:
             loader = copy(self._loader)  # so only what differs is parsed
             options = replace(self.options, profile=self.project.profile.name)
         project = Project(options, self.secrets, self.environ, _BROWSING, unsaved)
-        with _collector_paused(freeze=False):
+        with collector_paused(freeze=False):
             return loader.load(project, self._adapter_for(project), _BROWSING), project
 
     def apart(self, unsaved: Unsaved) -> "OpenProject":
@@ -332,20 +332,3 @@ def _report_warnings(runtime: Runtime) -> Iterator[Problem]:
             yield TransformError(message.text).problem()
         elif treatment == "warn":
             runtime.emit(message)
-
-
-@contextmanager
-def _collector_paused(freeze: bool) -> Iterator[None]:
-    """Parsing makes millions of objects and little garbage, which the collector would scan again and again.
-
-    With `freeze` it never scans them, which a process that loads many times can afford only once.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if freeze:
-            gc.freeze()
-        if was_enabled:
-            gc.enable()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
@@ -26,8 +27,11 @@ class LoadedProject(Masked):
     Its answers are worked out from the true values, and masked afterwards.
     """
 
-    def __init__(self, project: Project, graph: Graph, mask: Mask, branch: Callable[[], "Branch"]) -> None:
+    def __init__(
+        self, project: Project, adapter: Adapter, graph: Graph, mask: Mask, branch: Callable[[], "Branch"]
+    ) -> None:
         self._project = project
+        self._bills_queries = adapter.bills_queries
         self._graph = graph
         self._manifest = graph.manifest
         self._mask = mask
@@ -59,6 +63,7 @@ class LoadedProject(Masked):
             profiles_file=project.profile.file,
             profile_name=project.profile.name,
             adapter_type=project.adapter_type,
+            bills_queries=self._bills_queries,
             target_name=project.target_name,
             target_names=project.profile.target_names,
             target_path=project.target_path,

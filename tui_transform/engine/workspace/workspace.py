@@ -56,7 +56,9 @@ class Workspace(Masked):
     @property
     def loaded(self) -> LoadedProject:
         """As the latest load or run read it."""
-        return LoadedProject(self._open.project, self._open.graph, self._mask, lambda: self._branch)
+        return LoadedProject(
+            self._open.project, self._open.adapter, self._open.graph, self._mask, lambda: self._branch
+        )
 
     def follow(self, leader: "Workspace") -> None:
         """Answer from the other's latest load, so that a second thread need not parse again."""

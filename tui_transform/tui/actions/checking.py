@@ -1,6 +1,6 @@
 """Checking the code after each reading of the project. Nothing is sent to the warehouse."""
 
-import gc
+import time
 from collections.abc import Collection
 from functools import partial
 
@@ -10,29 +10,36 @@ from tui_transform.tui.model.board import Notice
 from tui_transform.tui.model.findings import Findings, ink_of
 from tui_transform.tui.workbench import Workbench
 
+_QUIET_SECONDS = 0.25
+
 
 def check(bench: Workbench, saved: Collection[str]) -> None:
     _take_turn(bench, saved, may_speak=bool(saved) or bench.board.is_checked)
 
 
-def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool) -> None:
+def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool, delay: float = 0.0) -> None:
+    """After the first, turns wait for a pause in typing, since they share the interpreter with each key."""
     board = bench.board
+    advance = partial(bench.reader.checks.advance, board.catalog, saved)
+
+    def turn() -> tuple[Findings, bool]:
+        time.sleep(delay)
+        return advance()
 
     def advanced(outcome: tuple[Findings, bool]) -> None:
         findings, is_due = outcome
         has_spoken = findings is not board.findings and _show(bench, findings, may_speak)
         if is_due:
-            _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken)
+            delay = max(bench.last_input + _QUIET_SECONDS - time.monotonic(), 0)
+            _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken, delay)
         elif not board.is_checked:
             board.is_checked = True
-            gc.freeze()  # as after the first reading: a full collection would be felt
             bench.background.start("keep checks", bench.reader.keep_checks, lambda _: None)
 
     def failed(error: TransformError) -> None:
         if not (isinstance(error, Cancelled) or bench.background.is_busy("load")):  # which starts it again
             board.say(f"The code cannot be checked: {first_line(error.message)}", "warning")
 
-    turn = partial(bench.reader.checks.advance, board.catalog, saved)
     bench.background.start("check", turn, advanced, failed)
 
 

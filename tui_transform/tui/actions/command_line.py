@@ -22,7 +22,9 @@ def run_line(bench: Workbench, line: str) -> None:
     assert bench.command_line
     options = replace(bench.options, project_dir=str(bench.board.catalog.project.root))
     try:
-        command = bench.command_line.read(shlex.split(line), options, bench.board.deferral)
+        command = bench.command_line.read(
+            shlex.split(line), options, bench.board.deferral, bench.board.saved_state
+        )
     except ValueError as error:
         raise Unavailable(f"{error}.") from None
     except TransformError as error:

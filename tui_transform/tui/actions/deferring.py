@@ -48,6 +48,8 @@ def _ask_for_state(bench: Workbench) -> None:
 def _defer(bench: Workbench, deferral: Deferral | None) -> None:
     queries.stop(bench)
     bench.board.deferral = deferral
+    if typed := bench.board.selection.typed:
+        bench.board.select_typed(typed)
     bench.board.found_in_warehouse = {}
     staleness.compare_code(bench)
     if deferral is None:

@@ -1,6 +1,5 @@
 """Opening a project or another target, and reading it again when it is saved."""
 
-import gc
 import os
 from functools import partial
 from pathlib import Path
@@ -53,7 +52,6 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
     bench.unread = set()
     soon = partial(bench.background.later, _SETTLE_SECONDS)
     if before is None:
-        gc.freeze()  # a full collection would walk every node, and be felt as a stutter
         soon(lambda: bench.background.start("warm", warm_up, lambda _: None))
     if before is None or before.project.target_name != catalog.project.target_name:
         runs.follow_runs(bench)

@@ -32,6 +32,7 @@ from tui_transform.tui.dialogs.group_by import GroupByPicker
 from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.dialogs.waiting import Waiting
 from tui_transform.tui.errors import Unavailable
+from tui_transform.tui.model.board import Notice
 from tui_transform.tui.model.inquiry import Inquiry, RowsWanted
 from tui_transform.tui.paint.view import Hint
 from tui_transform.tui.panes.diff import DiffPane
@@ -42,6 +43,7 @@ from tui_transform.tui.workbench import Workbench
 Prepared = TypeVar("Prepared")
 
 _NOT_BUILT = "Is that not built yet? + then b builds this with its parents, and B builds everything."
+_COUNTING = Notice("Counting… x cancels.", "muted")
 FIRST_ROWS = 500
 _GROWTH = 5
 
@@ -217,23 +219,37 @@ def _fetch(
         arrange(table)
         table.near_end = partial(_fetch_more, bench, table)
         bench.panes.data = table
-        if table.answer.total is None:
-            _count(bench, table)
+        if table.answer.total is None and not inquiry.catalog.project.bills_queries:
+            _count(bench, table, lambda _: None)
 
     _ask(bench, query, tabulate, show, failed)
     bench.awaited = (query, inquiry.title)
 
 
-def _count(bench: Workbench, table: TablePane) -> None:
+def count_rows(bench: Workbench) -> None:
+    table = bench.table()
+    if table.inquiry.outdated:
+        raise Unavailable("These rows are out of date. p asks again.")
+    bench.layout.go_to("data")
+    if table.answer.total is None:
+        stop(bench)
+        bench.query_cancellation = Cancellation()
+        _count(bench, table, bench.show_error)
+        bench.board.notice = _COUNTING
+
+
+def _count(bench: Workbench, table: TablePane, failed: Callable[[TransformError], None]) -> None:
     """After the rows are shown, since it may take far longer. If it fails, they stay "the first"."""
 
     def counted(answer: Answer) -> None:
         assert isinstance(answer, Rows)
         table.answer.total = answer.total
+        if bench.board.notice is _COUNTING:
+            bench.board.notice = None
 
     query = replace(table.query, limit=0, count=True, defer=table.inquiry.deferral)
     count = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation)
-    bench.background.start("count", count, counted, lambda _: None)
+    bench.background.start("count", count, counted, failed)
 
 
 def _fetch_more(bench: Workbench, table: TablePane) -> None:

@@ -25,7 +25,6 @@ def open_box(bench: Workbench) -> None:
 
     def run(sql: str) -> None:
         if sql:
-            recall.add(sql)
             run_query(bench, sql)
 
     bench.dialog = SqlBox(
@@ -33,9 +32,9 @@ def open_box(bench: Workbench) -> None:
         bench.failed_query,
         run,
         partial(complete, bench),
-        recall.read(),
+        recall,
         example=rows_of(bench, bench.settle_cursor()),
-        edit=partial(_edit, bench, run),
+        edit=partial(_edit, bench, recall),
     )
 
 
@@ -61,7 +60,7 @@ def complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completio
     bench.background.start("complete", find, offer, lambda _: offer(Completions(caret, caret, [])), _PATIENCE)
 
 
-def _edit(bench: Workbench, run: Callable[[str], None], text: str) -> None:
+def _edit(bench: Workbench, recall: Recall, text: str) -> None:
     """An editor in this terminal has it until it exits. One in a window returns at once, and saves later."""
     project = bench.board.catalog.project
     file = project.target_path / "scratch" / "query.sql"
@@ -70,13 +69,16 @@ def _edit(bench: Workbench, run: Callable[[str], None], text: str) -> None:
         write_atomically(file, f"{text.strip()}\n".encode())
     except OSError as error:
         raise Unavailable(f"The query cannot be written: {error.strerror}.") from None
+    recall.add(text)
     seen = _saved_at(file)
 
     def run_if_saved() -> None:
         nonlocal seen
         if (saved := _saved_at(file)) not in (seen, None):
             seen = saved
-            run(read_source(file).strip())
+            if sql := read_source(file).strip():
+                recall.add(sql)
+                run_query(bench, sql)
 
     if bench.query_watcher:
         bench.query_watcher.close()

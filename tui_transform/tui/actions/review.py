@@ -19,12 +19,21 @@ from tui_transform.tui.workbench import Workbench
 
 
 def review_branch(bench: Workbench) -> None:
+    reviewed = bench.board.catalog
+
     def dialog(review: Answer) -> ReviewDialog:
         assert isinstance(review, Review)
         if not (review.nodes or review.notes or review.errors):
             raise Unavailable(f"Nothing differs from {review.base}.")
         go_to = partial(cursor.jump, bench, focus="tree")
-        return ReviewDialog(review, partial(_ask_for_rows, bench), partial(stop, bench), go_to)
+        return ReviewDialog(
+            review,
+            partial(_ask_for_rows, bench),
+            partial(stop, bench),
+            go_to,
+            is_outdated=lambda: bench.board.catalog is not reviewed,
+            again=partial(review_branch, bench),
+        )
 
     waiting = Waiting("Review", "Reading the project as it was…")
     open_when_answered(bench, waiting, ReviewBranch(data=False), dialog)

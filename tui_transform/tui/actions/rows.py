@@ -45,15 +45,13 @@ def narrow(bench: Workbench) -> None:
             bench.failed_condition = (query, where, error.message)
             bench.board.say(f"W mends it: {first_line(error.message)}", "error")
 
-        if where:
-            recall.add(where)
         bench.failed_condition = None
         _step(bench, replace(query, where=where), title, failed)
 
     failure = bench.failed_condition
     text, complaint = failure[1:] if failure and failure[0] == query else (query.where, "")
     bench.dialog = SqlBox(
-        f"Rows of {title} where", text, accept, partial(_complete, bench), recall.read(), complaint=complaint
+        f"Rows of {title} where", text, accept, partial(_complete, bench), recall, complaint=complaint
     )
 
 
@@ -94,6 +92,8 @@ def count_values(bench: Workbench) -> None:
         raise Unavailable("These are its values. Enter shows the rows that have one.")
     if (column := table.column_name) is None:
         raise Unavailable("Move to a column first.")
+    if [one.name.lower() for one in table.answer.columns].count(column.lower()) > 1:
+        raise Unavailable(f"Several columns are named {column}. Give this one an alias.")
     _step(bench, replace(table.query, summary=Values(column), sort=None), table.inquiry.title)
 
 

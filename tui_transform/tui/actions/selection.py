@@ -8,17 +8,20 @@ from tui_transform.tui.workbench import Workbench
 
 
 def widen(bench: Workbench) -> None:
-    selection = bench.board.selection
-    bench.board.selection = _widened_text(selection.typed) if selection.typed else selection.widened()
+    board = bench.board
+    if board.selection.typed:
+        board.select_typed(_widened_text(board.selection.typed))
+    else:
+        board.selection = board.selection.widened()
 
 
-def _widened_text(text: str) -> Selection:
+def _widened_text(text: str) -> str:
     """A typed selector is widened in its own words, if it is a single plain criterion."""
     core = text.removeprefix("+").removesuffix("+")
     if not core or any(sign in core for sign in " ,+@"):
         raise Unavailable("Put the + into the selector itself: s edits it.")
     reach = "+" * text.startswith("+") + "{}" + "+" * text.endswith("+")
-    return Selection(typed=Selection(reach=reach).widened().reach.format(core))
+    return Selection(reach=reach).widened().reach.format(core)
 
 
 def type_selector(bench: Workbench) -> None:

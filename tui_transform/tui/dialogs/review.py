@@ -15,6 +15,7 @@ from tui_transform.tui.paint.view import ListView, View
 from tui_transform.tui.paint.wrapping import paragraph
 from tui_transform.tui.panes.page import Page, problem_lines, report_lines
 
+_OUTDATED = "Out of date: a file was saved. M reviews again."
 _LIST_WIDTH = 48
 _SIDE_BY_SIDE = 120
 _STATUS_INKS = {"added": "success", "changed": "warning", "deleted": "error", "downstream": "muted"}
@@ -32,12 +33,16 @@ class ReviewDialog(Dialog):
         ask_for_rows: Callable[["ReviewDialog", ReviewedNode], None],
         stop: Callable[[], object],
         go_to: Callable[[str], None],
+        is_outdated: Callable[[], bool],
+        again: Callable[[], None],
     ) -> None:
         self.title = f"Review of {review.branch} against {review.base}"
         self._review = review
         self._ask_for_rows = ask_for_rows
         self._stop = stop
         self._go_to = go_to
+        self._is_outdated = is_outdated
+        self._again = again
         self._list = _NodeList(review)
         self._is_reading = False  # the keys move in the page, and not in the list
         self._shown: tuple[int, Page] | None = None  # with its row in the list
@@ -94,6 +99,8 @@ class ReviewDialog(Dialog):
         return self._active.extent()
 
     def note(self) -> Line:
+        if self._is_outdated():
+            return [(_OUTDATED, "warning")]
         return [(headline(self._review), "muted")] if self._is_wide else []
 
     def move(self, rows: int) -> None:
@@ -122,6 +129,9 @@ class ReviewDialog(Dialog):
             self._go_to(node.unique_id)
         elif key == "backspace":
             self.cancel()
+        elif key == "M" and self._is_outdated():
+            self._close()
+            self._again()
         elif key in ("q", "M"):
             self._close()
 
@@ -136,6 +146,8 @@ class ReviewDialog(Dialog):
         self.closed = True
 
     def _diff_rows(self, node: ReviewedNode | None) -> None:
+        if self._is_outdated():  # the rows would be those of other code than is shown
+            raise Unavailable(_OUTDATED)
         if not (node and node.is_comparable):
             reason = (node and node.left_out) or "it is no model whose rows may differ"
             raise Unavailable(f"It cannot be diffed: {reason}.")

@@ -3,7 +3,6 @@
 from tui_transform.tui.dialogs.picker import MOVES
 from tui_transform.tui.dialogs.text_box import TextBox
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.selection import Selection
 from tui_transform.tui.paint.lines import Line, fit, tint
 from tui_transform.tui.paint.view import follow
 from tui_transform.tui.paint.wrapping import paragraph
@@ -56,7 +55,7 @@ class SelectorBox(TextBox):
         self._offers = self._complete()
         self._chosen = -1
         self.top = 0
-        self._board.selection = Selection(typed=self.text.strip())
+        self._board.select_typed(self.text.strip())
 
     def move(self, rows: int) -> None:
         if self._offers:
@@ -65,7 +64,7 @@ class SelectorBox(TextBox):
             offer = self._offers[self._chosen]
             self.text = offer + self.text[self.caret :]
             self.caret = len(offer)
-            self._board.selection = Selection(typed=self.text.strip())
+            self._board.select_typed(self.text.strip())
 
     def press(self, key: str) -> None:
         if key == "enter":

@@ -1,6 +1,6 @@
 """Typing SQL with Jinja, with completion and with recall of what was typed before."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from tui_transform.engine.core.reports.editing import Completions, Symbol
 from tui_transform.tui.dialogs.text_box import TextBox
@@ -18,6 +18,7 @@ from tui_transform.tui.paint.lines import (
 from tui_transform.tui.paint.syntax import Code
 from tui_transform.tui.paint.view import clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
+from tui_transform.tui.services.recall import Recall
 
 # It takes the text, the caret's offset, and a function to call with the offers, at once or later.
 Completer = Callable[[str, int, Callable[[Completions], None]], None]
@@ -39,13 +40,13 @@ class SqlBox(TextBox):
         text: str,
         accept: Callable[[str], None],
         complete: Completer,
-        earlier: Sequence[str],
+        recall: Recall,
         *,
         example: str = "",
         complaint: str = "",
         edit: Callable[[str], None] | None = None,
     ) -> None:
-        """`earlier` ends with the latest. Tab takes the `example` into an empty box."""
+        """Tab takes the `example` into an empty box."""
         super().__init__(text)
         self.title = title
         editing = [("Ctrl-O", "editor")] if edit else []
@@ -53,8 +54,9 @@ class SqlBox(TextBox):
         self._accept = accept
         self._complete = complete
         self._edit = edit
+        self._recall = recall
         self._example = example
-        self._recalled = [*(one for one in earlier if one != text), text]
+        self._recalled = [*(one for one in recall.read() if one != text), text]
         self._age = len(self._recalled) - 1
         self._offers: Completions | None = _NO_OFFERS  # None while they are being found
         self._chosen = -1
@@ -140,9 +142,15 @@ class SqlBox(TextBox):
             self.text = before + self.text[end:]
             self.caret = len(before)
 
+    def cancel(self) -> None:
+        """What was typed is not lost: it can be recalled."""
+        super().cancel()
+        self._recall.add(self.text)
+
     def press(self, key: str) -> None:
         if key == "enter":
             self.closed = True
+            self._recall.add(self.text)
             self._accept(self.text.strip())
         elif key == "ctrl+o" and self._edit:
             self._edit(self.text or self._example)

@@ -45,6 +45,7 @@ class Board:
     findings: Findings = field(default_factory=Findings)
     is_checked: bool = False  # every node has been, at least once
     deferral: Deferral | None = None
+    given_state: str | None = None  # by --state
     built: list[str] = field(default_factory=list)  # the nodes built since the screen opened, in order
     rebuild_on_save: bool = False
     last_built: Catalog | None = None  # the project as of the last save that `rebuild_on_save` dealt with
@@ -56,6 +57,14 @@ class Board:
         if self.loaded is None:
             raise Unavailable("No project is open.")
         return self.loaded
+
+    @property
+    def saved_state(self) -> str | None:
+        """The folder that `state:` and `result:` compare with."""
+        return self.given_state or (self.deferral.state if self.deferral else None)
+
+    def select_typed(self, text: str) -> None:
+        self.selection = Selection(typed=text, state=self.saved_state) if text else Selection()
 
     def say(self, text: str, ink: str = "") -> None:
         self.notice = Notice(text, ink)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -31,6 +31,7 @@ class Selection(NamedTuple):
     marks: frozenset[str] = frozenset()
     reach: str = REACHES[0]
     name: str = ""  # what the marks have in common
+    state: str | None = None  # the folder that a typed selector compares with
 
     @property
     def follows_cursor(self) -> bool:
@@ -49,7 +50,7 @@ class Selection(NamedTuple):
 
     def request(self, command: Command, catalog: Catalog, current: str) -> RunRequest:
         if self.typed:
-            return _typed_request(command, self.typed)
+            return _typed_request(command, self.typed, self.state)
         criteria = self._criteria(catalog, current)
         # With no criteria a command would take the whole project.
         return RunRequest(command=command, select=criteria, only=None if criteria else ())
@@ -112,22 +113,25 @@ def members(catalog: Catalog, id: str) -> set[str]:
     return {resource.unique_id for resource in folder.resources()} if folder else {id}
 
 
-def _typed_request(command: Command, typed: str) -> RunRequest:
+def _typed_request(command: Command, typed: str, state: str | None) -> RunRequest:
     """It may have been pasted from a command line, flags and all."""
     select: list[str] = []
     exclude: list[str] = []
-    lists = {"-s": select, "--select": select, "--exclude": exclude}
+    states = [state]
+    lists: dict[str, list[Any]] = {"-s": select, "--select": select, "--exclude": exclude, "--state": states}
     first, *flagged = _FLAG.split(typed)
     select += first.split()
     for flag, criteria in zip(flagged[::2], flagged[1::2], strict=True):
         if flag not in lists:
             raise TransformError(
-                f"A selector takes --select and --exclude, but not {flag}.", ErrorKind.RUNTIME
+                f"A selector takes --select, --exclude and --state, but not {flag}.", ErrorKind.RUNTIME
             )
         lists[flag] += criteria.split()
     # With no criteria a command would take the whole project.
     only = None if select or exclude else ()
-    return RunRequest(command=command, select=tuple(select), exclude=tuple(exclude), only=only)
+    return RunRequest(
+        command=command, select=tuple(select), exclude=tuple(exclude), only=only, state=states[-1]
+    )
 
 
 def _selected(ids: set[str]) -> Selected:

@@ -218,7 +218,7 @@ class TablePane(View):
         if self.needle:
             size = f"/{self.needle} {len(self.shown):,} of {held:,}"
         elif answer.total is None:
-            size = f"first {count(held, noun)}"
+            size = f"first {count(held, noun)}, # counts all"
         else:
             size = f"{held:,} of " * answer.truncated + count(answer.total, noun)
         place = "" if self.query.summary else f" · column {self.column + 1}/{len(answer.columns)}"

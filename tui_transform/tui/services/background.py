@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, TypeVar
 
 from tui_transform.engine.core.errors import ErrorKind, TransformError
@@ -53,7 +54,8 @@ class Background:
         future: Future[T] = Future()
         self._wanted[topic] = future
 
-        def hand_over() -> None:
+        def hand_over(future: Future[T]) -> None:
+            """It is given the future, which holds it: a circle would keep each old reading in memory."""
             if self._wanted.get(topic) is future:
                 del self._wanted[topic]
                 if isinstance(error := future.exception(), TransformError):
@@ -66,9 +68,9 @@ class Background:
         thread.start()
         thread.join(patience)
         if future.done():
-            hand_over()
+            hand_over(future)
         else:
-            future.add_done_callback(lambda _: self.post(hand_over))
+            future.add_done_callback(lambda ended: self.post(partial(hand_over, ended)))
 
 
 def _work_in_turn(turn: threading.Lock, work: Callable[[], T], future: Future[T]) -> None:
@@ -77,6 +79,6 @@ def _work_in_turn(turn: threading.Lock, work: Callable[[], T], future: Future[T]
             try:
                 future.set_result(work())
             except TransformError as error:
-                future.set_exception(error)
+                future.set_exception(error.with_traceback(None))  # which leads back to the future
             except Exception as error:  # a fault in reading one node must not take the screen down
                 future.set_exception(TransformError(f"Internal error: {error!r}", ErrorKind.RUNTIME))

@@ -14,7 +14,7 @@ from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.model.findings import Caution, Findings, Mistake
 
-_TURN_SECONDS = 0.025  # what else needs the columns waits for the end of a turn
+_TURN_SECONDS = 0.01  # what else needs the columns waits for the end of a turn
 _MOST_AT_ONCE = 256
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.collector import collector_paused
 from tui_transform.engine.core.edits import FileEdit
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.files.text import read_source
@@ -39,7 +40,7 @@ class ProjectReader:
     def load(self, changed: Collection[Path] | None = None) -> Catalog:
         self._comparing.cancel()  # these would slow this down, and be out of date
         self.checks.interrupt()
-        with self._lock:
+        with self._lock, collector_paused(freeze=True):  # walking the nodes would be felt as a stutter
             loaded = self._workspace.load(changed)
             catalog = self._catalog
             if catalog and catalog.manifest is loaded.manifest:

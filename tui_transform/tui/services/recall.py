@@ -24,6 +24,8 @@ class Recall:
             return []
 
     def add(self, text: str) -> None:
+        if not (text := text.strip()):
+            return
         texts = [*(earlier for earlier in self.read() if earlier != text), text]
         with suppress(OSError, ValueError):
             write_atomically(self._file, msgspec.json.encode(texts[-_KEPT:]))

@@ -13,6 +13,7 @@ class ProjectInfo(Struct, frozen=True, kw_only=True):
     profiles_file: Path
     profile_name: str
     adapter_type: str
+    bills_queries: bool  # the warehouse may
     target_name: str
     target_names: list[str]  # all that the profile has
     target_path: Path

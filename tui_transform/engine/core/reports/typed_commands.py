@@ -15,5 +15,5 @@ class TypedCommand(NamedTuple):
 
 class CommandLine(NamedTuple):
     summaries: Mapping[str, str]  # by the name of each command
-    # The words, and what holds where they say nothing else. It raises TransformError.
-    read: Callable[[list[str], ProjectOptions, Deferral | None], TypedCommand]
+    # The words, and what holds where they say nothing else, with --state last. It raises TransformError.
+    read: Callable[[list[str], ProjectOptions, Deferral | None, str | None], TypedCommand]

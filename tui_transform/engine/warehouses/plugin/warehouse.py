@@ -43,6 +43,7 @@ class PluginWarehouse(Adapter):
     incremental_strategies = ()  # the plugin checks them
     transactional_ddl = False  # no plugin says, and it is safe to assume not
     auto_begins = False
+    bills_queries = True
     keeps_query_log = True
     dry_run_adapter = "tui_transform.engine.warehouses.plugin.dry_run:dry_adapter"
 

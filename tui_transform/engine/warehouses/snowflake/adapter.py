@@ -47,6 +47,7 @@ class SnowflakeAdapter(Adapter):
     clones_tables = True
     transactional_ddl = False
     auto_begins = False
+    bills_queries = True
     keeps_query_log = True
     logs_leading_comments = False
     constraints: ClassVar[Mapping[str, bool]] = {
