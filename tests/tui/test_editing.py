@@ -1,9 +1,12 @@
+import gc
+import threading
 import weakref
 from pathlib import Path
 
 import pytest
 
 from tests.tui.driver import opened
+from tui_transform.tui.actions import memory
 from tui_transform.tui.services.editor import editor_command
 
 
@@ -60,3 +63,16 @@ async def test_an_old_reading_is_freed_without_the_collector(shop):
             await screen.settle()
             readings.append(weakref.ref(board.catalog))
         await screen.until(lambda: readings[0]() is None)
+
+
+async def test_circles_that_readings_leave_are_freed_when_the_screen_is_idle(shop, monkeypatch):
+    monkeypatch.setattr(memory, "_READINGS_BETWEEN", 1)
+    monkeypatch.setattr(memory, "_IDLE_SECONDS", 0.05)
+    async with opened(shop) as screen:
+        circle = threading.Event()
+        circle.itself = circle
+        left = weakref.ref(circle)
+        gc.freeze()
+        del circle
+        (shop.root / "models/marts/orders.sql").write_text("select 1 as n")
+        await screen.until(lambda: left() is None)

@@ -79,6 +79,7 @@ class Workbench:
         self.waiting_for: str | None = None  # the background work that keys are held for
         self.typed_ahead: deque[Change] = deque()
         self.last_input = 0.0
+        self.readings = 0
 
         self.terminal = terminal
         self.background = Background(terminal.schedule, lambda error: self.board.say(error.message, "error"))

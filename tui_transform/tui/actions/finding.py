@@ -11,9 +11,9 @@ from tui_transform.tui.actions.columns import column_here, column_on_line
 from tui_transform.tui.actions.cursor import jump
 from tui_transform.tui.actions.enter import reference_here
 from tui_transform.tui.dialogs.finder import Finder, Results
-from tui_transform.tui.dialogs.picker import MAX_MATCHES
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import kind_of
+from tui_transform.tui.model.matching import MAX_MATCHES
 from tui_transform.tui.paint.lines import Line, shorten_name
 from tui_transform.tui.services.project_search import Hit, ProjectSearch
 from tui_transform.tui.workbench import Workbench

@@ -13,7 +13,7 @@ from tui_transform.engine.core.reports.changes import GitChanges
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.workspace.setup import Setup
-from tui_transform.tui.actions import checking, queries, runs, staleness
+from tui_transform.tui.actions import checking, memory, queries, runs, staleness
 from tui_transform.tui.dialogs.picker import Picker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import Catalog
@@ -64,6 +64,7 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
         staleness.compare_code(bench)
     board.spread_trouble()
     checking.check(bench, saved)
+    memory.after_reading(bench)
     _watch(bench, *project_folders(catalog.project))
     soon(lambda: _read_git(bench))
 

@@ -1,15 +1,13 @@
 """Choosing from a list by typing part of a name."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Mapping, Sequence
 
 from tui_transform.tui.dialogs.text_box import TextBox
+from tui_transform.tui.model.matching import MAX_MATCHES, best_matches
 from tui_transform.tui.paint.lines import Line, spread, tint, tint_matches
 from tui_transform.tui.paint.view import clamp, follow
 
 MOVES = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "shift+tab": -1}
-MAX_MATCHES = 200
 MENU_WIDTH = 68
 
 
@@ -119,23 +117,3 @@ def menu(title: str, choices: Mapping[str, Callable[[], None]], about: Sequence[
     )
     picker.widest = MENU_WIDTH
     return picker
-
-
-def best_matches(query: str, names: list[str]) -> list[int]:
-    """The whole name, then its start, then any part, then its letters in order. Ties keep their order."""
-    query = query.strip().lower()
-    if not query:
-        return list(range(min(len(names), MAX_MATCHES)))
-    containing = [index for index, name in enumerate(names) if query in name]
-    starting = [index for index in containing if names[index].startswith(query)]
-    exact = [index for index in starting if names[index] == query]
-    found = dict.fromkeys([*exact, *starting[:MAX_MATCHES], *containing[:MAX_MATCHES]])
-    if len(found) < MAX_MATCHES:
-        found.update(dict.fromkeys(islice(_scattered(query, names), MAX_MATCHES)))
-    return list(found)[:MAX_MATCHES]
-
-
-def _scattered(query: str, names: list[str]) -> Iterator[int]:
-    letters = map(re.escape, query.replace(" ", ""))
-    matches = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
-    return (index for index, name in enumerate(names) if matches(name))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.nodes import DataTest, Seed
 from tui_transform.engine.core.reports.column_lineage import ColumnId
-from tui_transform.tui.dialogs.picker import MAX_MATCHES, best_matches
 from tui_transform.tui.model.catalog import Catalog
+from tui_transform.tui.model.matching import MAX_MATCHES, best_matches
 from tui_transform.tui.services.project_reader import text_to_show
 
 _PROSE = (".yml", ".yaml", ".md")  # these follow the code
