@@ -65,5 +65,6 @@ async def test_after_a_save_it_is_out_of_date_and_compares_no_rows_until_it_is_m
         edit(branch, "models/staging/stg_orders.sql", "+ 1", "+ 7")
         await screen.until("Out of date")
         assert "Out of date" in (await screen.after("d")).rpartition("\n")[2]
-        text = await screen.after("M g j d")
-        assert "amount + 7" in text and "10 -> 17" in text and "Out of date" not in text
+        text = await screen.after("M g j")
+        assert "amount + 7" in text and "Out of date" not in text
+        assert "points: 20 -> 34" in await screen.after("j d")
