@@ -11,6 +11,7 @@ import pytest
 from tests.support import COMMAND, DEMO
 
 REPOSITORY = Path(__file__).parents[1]
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md"), DEMO / "README.md"]
 FENCED = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
 
 
@@ -83,3 +84,20 @@ def test_the_recipes_for_production_and_a_pull_request(reader):
     assert "added" in (reader.folder / "review.md").read_text()
     assert "daily_revenue" in reader.output
     assert "table orders" not in reader.output
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", FENCED.sub("", page.read_text())
+        ):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
