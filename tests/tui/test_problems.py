@@ -61,3 +61,15 @@ async def test_a_mistake_that_a_run_has_met_is_listed_once(shop):
         await screen.press("n", "n")
         assert screen.bench.panes.run.entry == "model.shop.revenue"
         assert all(isinstance(entry, str) for entry in screen.bench.panes.run.entries)
+
+
+async def test_a_problem_goes_when_a_run_sees_that_the_source_has_the_column(project):
+    project.query("create table raw (id int)")
+    reading = "select {} from {{{{ source('main', 'raw') }}}}"
+    sources = "sources: [{name: main, tables: [{name: raw}]}]"
+    project.write({"models/s.yml": sources, "models/m.sql": reading.format("id")}).run()
+    project.query("alter table raw add discount int")
+    async with opened(project.write({"models/m.sql": reading.format("discount")})) as screen:
+        assert "▲1" in screen.header
+        await screen.run("B")
+        await screen.until(lambda: "▲" not in screen.header)

@@ -221,3 +221,11 @@ async def test_values_are_not_counted_for_a_name_that_two_columns_have(shop):
     async with opened(shop) as screen:
         await screen.type("Sselect 1 as a, 2 as a\n")
         assert "Several columns are named a" in await screen.after("l v")
+
+
+async def test_an_export_is_named_by_the_words_of_its_title(shop):
+    shop.run()
+    async with opened(shop) as screen:
+        await screen.press("p")
+        await screen.press("v")
+        assert "values_of_id_in_orders.csv" in await screen.after("Y")

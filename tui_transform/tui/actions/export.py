@@ -1,5 +1,6 @@
 """Taking text and rows out of the screen: to the clipboard, or to a CSV file."""
 
+import re
 from functools import partial
 from itertools import count as count_up
 from pathlib import Path
@@ -67,7 +68,7 @@ def _copy(bench: Workbench, what: str, text: str) -> None:
 def export_csv(bench: Workbench) -> None:
     table = bench.table()
     advice = f"All the rows, up to {MAX_ROWS:,}. The path starts at the project."
-    name = _free_name(bench, table.title.split()[0][:_LONGEST_NAME])
+    name = _free_name(bench, "_".join(re.findall(r"\w+", table.title))[:_LONGEST_NAME])
     bench.dialog = Prompt("Export as CSV", advice, name, partial(_fetch, bench, table))
 
 

@@ -54,7 +54,7 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
     if before is None:
         soon(lambda: bench.background.start("warm", warm_up, lambda _: None))
     if before is None or before.project.target_name != catalog.project.target_name:
-        runs.follow_runs(bench)
+        runs.follow_runs(bench, lambda: reload(bench, set()))
     elif board.rebuild_on_save:
         soon(lambda: runs.build_saves(bench))
     _find_edits(bench)

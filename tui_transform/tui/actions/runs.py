@@ -155,10 +155,12 @@ def cancel_run(bench: Workbench) -> None:
         raise Unavailable("Nothing is running. q quits.")
 
 
-def follow_runs(bench: Workbench) -> None:
+def follow_runs(bench: Workbench, read_again: Callable[[], None]) -> None:
     def began_or_ended() -> None:
         if bench.dialog:
             bench.dialog.refresh()
+        if bench.board.findings.all and not bench.monitor.busy:
+            read_again()  # what the run saw of sources may settle them
         staleness.after_run(bench)
         build_saves(bench)
 

@@ -27,13 +27,15 @@ class CheckQueue:
         self._catalog: Catalog | None = None
         self._due: list[str] = []  # the next is the last
         self._at_once = 1
+        self._is_reread = False
         self._found: dict[str, list[Finding]] = {}  # by the node whose check found them
         self._explained: dict[Finding, Problem] = {}
         self._findings: Findings | None = None  # None once it is out of date
         self.columns: dict[str, tuple[str, ...]] = {}
 
     def interrupt(self) -> None:
-        """The turn under way raises Cancelled, and its nodes stay due."""
+        """The turn under way raises Cancelled, and its nodes stay due. A reading follows."""
+        self._is_reread = True
         self._cancellation.cancel()
 
     def advance(self, catalog: Catalog, saved: Collection[str]) -> tuple[Findings, bool]:
@@ -41,6 +43,9 @@ class CheckQueue:
         self._cancellation = Cancellation()
         if catalog is not self._catalog:
             self._plan(catalog, saved)
+        if self._is_reread:  # a run may have seen other columns in a source, though no file has changed
+            self._is_reread = False
+            self._due = [*(self._found.keys() - self._due), *self._due]
         if ids := self._due[-self._at_once :]:
             began = time.thread_time()
             self._check(catalog, ids)
