@@ -93,3 +93,9 @@ def test_an_editor_can_send_unsaved_text(project, sqlfluff):
     arguments = ("lint", "-", "--stdin-filename", "models/new.sql", "--format", "json")
     found = findings(sqlfluff(*arguments, text="select id\nFROM {{ ref('a') }}\n"))
     assert list(found.values()) == [[("CP01", 2)]]
+
+
+def test_a_tag_that_calls_a_built_in_macro_is_fixed(project, sqlfluff):
+    project.write({"models/a.sql": "select\n    {{ dbt.safe_cast('1', 'int')}} as id\n"})
+    sqlfluff("fix", "models", "--rules", "JJ01")
+    assert "{{ dbt.safe_cast('1', 'int') }}" in (project.root / "models/a.sql").read_text()

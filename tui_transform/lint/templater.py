@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import gc
 import os
 import re
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _SECTION = ("templater", "dbt")  # so that a project changes nothing but the templater's name
 _PLACES = ("project_dir", "profiles_dir", "target_path")
 _SNAPSHOT_TAG = re.compile(r"(\{%[-+]?)\s*(end)?snapshot\b[\w\s]*(?=[-+]?%\})")
+_SPACED = re.compile(r" \S")
 
 Templated = tuple[TemplatedFile, list[SQLTemplaterError]]
 
@@ -38,6 +40,8 @@ class Templater(JinjaTemplater):
     def __init__(self, override_context: dict[str, Any] | None = None) -> None:
         super().__init__(override_context=override_context)
         self._workspaces: dict[str, Workspace] = {}
+        gc.set_threshold(100_000, 20, 20)  # grammars and the project live until the command ends
+        atexit.register(gc.freeze)  # spares the interpreter a last collection of everything
 
     def process_with_variants(self, **arguments: Any) -> Iterator[Templated]:
         """Only the branches that are taken, since the others could send any query."""
@@ -102,5 +106,14 @@ def _line(place: object) -> int:
 def _render(workspace: Workspace, unique_id: str | None, source: str) -> str:
     """A snapshot's own tags are no Jinja. Jinja drops one last line end, which a linter must see."""
     code = _SNAPSHOT_TAG.sub(lambda tag: f"{tag[1]} {'endif' if tag[2] else 'if true'} ", source) + "\n"
-    parts = workspace.render(unique_id, code)
-    return "".join(part if isinstance(part, str) else code[part[0] : part[1]] for part in parts)
+    sql = ""
+    for part in workspace.render(unique_id, code):
+        if not isinstance(part, str):
+            sql += code[part[0] : part[1]]
+        elif _SPACED.match(part) and sql.endswith(" ") and "--" not in sql.rpartition("\n")[2]:
+            # A built-in macro starts with a space where dbt's start a line. sqlfluff would join it to the
+            # file's own spaces, and then misplace the tag's findings and fixes.
+            sql += f"\n{part[1:]}"
+        else:
+            sql += part
+    return sql
