@@ -303,3 +303,13 @@ def test_without_data_a_cast_outranks_the_yaml_and_its_spelling_is_no_change(sho
     edit(shop, "models/totals.sql", "as int4", "as bigint")
     found = node(review(shop, data=False), "totals")
     assert found.broken_contract == ["Column total is bigint, and the contract says integer."]
+
+
+def test_an_edit_is_followed_through_a_source_that_reads_its_table(project):
+    source = "sources: [{name: app, schema: main, tables: [{name: raw}]}]"
+    project.write(SHOP | {"models/app.yml": source})
+    edit(project, "models/staged.sql", "ref('raw')", "source('app', 'raw')")
+    project.run()
+    edit(branched(project), "seeds/raw.csv", "25", "26")
+    found = review(project)
+    assert outcomes(found)["totals"] == "1 changed of 2 rows" and list(found.exposures) == ["board"]

@@ -20,12 +20,12 @@ def column_changes(branch: BranchComparison, checker: Checker) -> dict[str, list
     if branch.base is None:
         return {}
     before = Checker(branch.base, reads_yaml_types=False)
-    graph = branch.now.graph
+    graph = branch.graph_of(branch.now)
     dialect = branch.now.adapter.dialect
     found: dict[str, list[ColumnChange]] = {}
     for key in graph.topological():
         node = graph.manifest.nodes[key]
-        is_reached = branch.distances.get(key) == 0 or any(parent in found for parent in node.parents)
+        is_reached = branch.distances.get(key) == 0 or any(parent in found for parent in graph.parents[key])
         is_table = isinstance(node, Model | Seed | Snapshot | Source)
         if is_reached and is_table and key in branch.old:
             changes = list(_differences(before.columns(key), checker.columns(key), dialect))

@@ -8,9 +8,11 @@ from tui_transform.engine.changes.baseline import ParsedBaseline
 from tui_transform.engine.changes.comparison import Comparison
 from tui_transform.engine.changes.git import files_at_base, git_changes
 from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.nodes import Node
+from tui_transform.engine.core.graph.dag import Graph
+from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.core.reports.changes import AFFECTS_BUILD, Change
 from tui_transform.engine.project.package import PROJECT_FILE
+from tui_transform.engine.run.guards.collisions import on_one_relation
 from tui_transform.engine.run.open_project import OpenProject
 
 _AFFECTS_ROWS = AFFECTS_BUILD - {Change.PROPERTIES, Change.PERSISTED_DESCRIPTIONS, Change.RENDERED}
@@ -37,16 +39,20 @@ class BranchComparison:
             baseline = ParsedBaseline(self.base.manifest, self.base.project)
             comparison = Comparison(baseline, open_project.manifest, open_project.project)
             self.kinds = comparison.kinds_by_node(Change)
+        self._graphs = {side: _through_sources(side) for side in (self.now, self.base) if side}
         self.old = self.base.manifest.nodes if self.base else {}
         self.deleted = [key for key in self.old if key not in open_project.manifest.nodes]
+
+    def graph_of(self, side: OpenProject) -> Graph:
+        return self._graphs[side]
 
     @cached_property
     def distances(self) -> dict[str, int]:
         """The nodes whose rows may differ, each with its steps from the nearest edit."""
-        graph = self.now.graph
+        graph = self.graph_of(self.now)
         found = {key: 0 for key in self.kinds if self._may_change_rows(key)}
         for key in self.deleted:
-            children = self.base.graph.children[key] if self.base else ()
+            children = self.graph_of(self.base).children[key] if self.base else ()
             found = {child: 1 for child in children if child in graph.manifest.nodes} | found
         for key in graph.topological():
             if steps := [found[parent] + 1 for parent in graph.parents[key] if parent in found]:
@@ -73,3 +79,14 @@ class BranchComparison:
             return True
         settings = {key for key, *_ in self.changed_settings(node)}
         return Change.RENDERED in kinds and not (settings and settings <= _LEAVES_ROWS_ALONE)
+
+
+def _through_sources(side: OpenProject) -> Graph:
+    """In which a source is a child of the node that builds its table, such as a seed."""
+    graph = Graph(side.manifest)
+    for sharing in on_one_relation(side.manifest, side.adapter):
+        builders = [node.unique_id for node in sharing if not isinstance(node, Source)]
+        for source in (node.unique_id for node in sharing if isinstance(node, Source)):
+            if source not in graph.ancestors(builders):  # else it reads what the last run left
+                graph.parents[source] = builders
+    return graph

@@ -60,7 +60,10 @@ def diff_branch(
             runtime.started_at = branch.started_at
             queried = QueriedNode(runtime, side.manifest.nodes[query.unique_id])
             try:
-                yield queried, _Edited(queried, side.graph, branch.edited, says_all=bool(query.against))
+                yield (
+                    queried,
+                    _Edited(queried, branch.graph_of(side), branch.edited, says_all=bool(query.against)),
+                )
             except TransformError as error:
                 if not isinstance(error, Cancelled):
                     queried.locate(error)

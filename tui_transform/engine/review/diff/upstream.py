@@ -9,7 +9,7 @@ from tui_transform.engine.compile.compiled import Compiled, with_ctes
 from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.marks import mark_in
-from tui_transform.engine.core.nodes import Buildable, Function, Model
+from tui_transform.engine.core.nodes import Buildable, Function, Model, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.explore.queried_node import QueriedNode
@@ -33,6 +33,8 @@ class Upstream:
         for node in (graph.manifest.nodes[key] for key in graph.topological() if key in above):
             if isinstance(node, Buildable):
                 self._examine(node)
+            elif isinstance(node, Source):
+                self._follow_builder(node, graph.parents[node.unique_id])
         if self._deferred and (target := self._runtime.request.defer_target):
             names = shortened(", ".join(reversed(self._deferred)), 300)
             self.notes.append(f"Upstream, read as built on {target}, without any edits: {names}")
@@ -84,6 +86,12 @@ class Upstream:
         elif follows_a_change or not _is_built(NodeScope(self._runtime, node)):
             self.notes.append(f"{node.label} is read as built, and may lack edits. Build it first.")
 
+    def _follow_builder(self, source: Source, builders: list[str]) -> None:
+        for at, unique_id in enumerate(list(self._queries)):
+            if unique_id in builders:
+                self._queries[source.unique_id] = f"select * from diff_upstream_{at}"
+                self._changed.add(source.unique_id)
+
     def _is_deferred_unedited(self, node: Buildable) -> bool:
         """Only a saved state says what code the other environment was built from."""
         is_deferred = deferred_relation(self._reader, node) is not None
@@ -112,8 +120,9 @@ class Upstream:
     def _relations(self) -> Iterator[Relation]:
         for unique_id in self._queries:
             node = self._runtime.manifest.nodes[unique_id]
-            assert isinstance(node, Buildable)
-            yield deferred_relation(self._reader, node) or self._runtime.relation_of(node)
+            assert isinstance(node, Buildable | Source)
+            elsewhere = deferred_relation(self._reader, node) if isinstance(node, Buildable) else None
+            yield elsewhere or self._runtime.relation_of(node)
 
 
 def _is_built(scope: NodeScope) -> bool:
