@@ -128,6 +128,8 @@ def _left_out(nodes: list[ReviewedNode]) -> Iterator[Line]:
     for reason, labels in by_reason.items():
         yield Line("note", f"Since {reason}:")
         yield from (Line("plain", f"  {label}") for label in labels)
+    if by_reason:
+        yield Line("note", "A column of these shows as retyped only where a cast says so on both sides.")
 
 
 def _table(rows: Iterable[tuple[str, ...]]) -> list[Line]:

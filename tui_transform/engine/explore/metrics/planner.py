@@ -30,8 +30,10 @@ from tui_transform.engine.core.reports.queries import GroupBy, QueryMetrics
 
 _MESSAGE = re.compile(r"^ *Message:\n(.*?)(?=^ *(?:Query Input|Issue Location):|^Error #|\Z)", re.M | re.S)
 _SUGGESTIONS = re.compile(r"Suggestions:\s*\[(.*?)\]$", re.M | re.S)
-_FRAME = re.compile(r"^( *)Traceback \(most recent call last\):\n(?:\1 .*\n)*", re.M)
-_CHAINED = re.compile(r"^ *(?:The above exception was|During handling of the above).*\n", re.M)
+# Of a chain of tracebacks, only the first error's own line says anything.
+_TRACEBACK = re.compile(
+    r"^ *Got exception:\n( *)Traceback .*\n(?:\1 .*\n)*\1(?:[\w.]+: )?(.*)(?:\n\1.*)*", re.M
+)
 _one_at_a_time = threading.Lock()  # its caches and its numbering of aliases are shared
 
 for _package in ("metricflow", "metricflow_semantics", "metricflow_semantic_interfaces"):
@@ -103,5 +105,5 @@ def _gist(text: str) -> str:
     """Without the frames that MetricFlow draws around each of its messages."""
     messages = dict.fromkeys(dedent(message).strip() for message in _MESSAGE.findall(text) or [text])
     compact = re.sub(r"\n\s*\n", "\n", "\n".join(messages))
-    compact = _CHAINED.sub("", _FRAME.sub("", compact))
+    compact = _TRACEBACK.sub(r"\2", compact)
     return _SUGGESTIONS.sub(lambda found: f"Suggestions: {' '.join(found[1].split()).rstrip(',')}", compact)

@@ -61,7 +61,7 @@ def answer_about_branch(
         nodes=[_reviewed(branch, nodes.get(key) or branch.old[key]) for key in (*listed, *branch.deleted)],
         errors=[finding for finding in findings if finding.severity == "error"],
         exposures={node.name: str(node.owner["name"] or node.owner["email"]) for node in exposures},
-        notes=list(_notes(branch, query)),
+        notes=list(_notes(branch)),
     )
     mismatches = _add_diffs(branch, review, query, cancellation, emit)
     for item in review.nodes:
@@ -73,9 +73,7 @@ def answer_about_branch(
     return review
 
 
-def _notes(branch: BranchComparison, query: ReviewBranch) -> Iterator[str]:
-    if branch.distances and not query.data:
-        yield "Without data, a column shows as retyped only if both sides cast it, or pass on one that does."
+def _notes(branch: BranchComparison) -> Iterator[str]:
     if branch.git.main is None:
         yield "No main branch shares history with this one, so only what is not committed counts. Fetch it."
     if any(name in branch.git.marks for name in _PACKAGE_FILES):
