@@ -287,3 +287,13 @@ def test_the_command(project):
     assert r"~ id=1   v: a -> '\x1b[2J'" in printed
     assert "computed from code that was not built here: m" in printed
     assert json.loads(project.cli("diff -s m --output json --exit-code", exit_code=1))["changed"] == 1
+
+
+def test_a_macro_sees_the_columns_of_an_edited_parent(project):
+    star = "{{ adapter.get_columns_in_relation(ref('a')) | map(attribute='name') | join(', ') }}"
+    project.write(
+        {"models/a.sql": "select 1 as id", "models/b.sql": f"select {star} from {{{{ ref('a') }}}}"}
+    )
+    project.run()
+    project.write({"models/a.sql": "select 1 as id, 2 as extra"})
+    assert [change.name for change in ask(project, DiffNode, "b").schema_changes] == ["extra"]
