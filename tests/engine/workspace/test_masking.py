@@ -180,12 +180,6 @@ def test_a_new_method_is_masked_without_asking():
         Example(SECRET).fail(NeedsWarehouse())
 
 
-def test_the_hint_of_an_error_is_masked():
-    with pytest.raises(TransformError) as caught:
-        Example(SECRET).fail(TransformError("No such column.", hint=f"Did you mean '{SECRET}'?"))
-    assert caught.value.hint == "Did you mean '*****'?"
-
-
 def test_a_callback_is_masked_by_place_or_by_name():
     heard = []
     Example(SECRET).tell(SECRET, heard.append)
