@@ -100,10 +100,9 @@ class Tour:
 
         await self.press("H", "G", "enter", "]")
         await self.shoot("history")
-        await self.press("escape", "escape", "?")
-        await self.shoot("help")
+        await self.press("escape", "escape")
         await self._pilot.resize_terminal(*NARROW)
-        await self.press("escape", "1", "escape", "2")
+        await self.press("1", "escape", "2")
         await self.shoot("narrow")
 
         await self._pilot.resize_terminal(*WIDE)

@@ -19,7 +19,7 @@ def main() -> None:
         project = SampleProject(Path(folder, "demo"))
         unwanted = shutil.ignore_patterns("target", "*.duckdb")
         shutil.copytree(DEMO, project.root, dirs_exist_ok=True, ignore=unwanted)
-        project.run()
+        project.cli("build")
         project.cli("docs generate")
         browser = Browser(Path(folder, "chromium"))
         try:

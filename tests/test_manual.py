@@ -101,3 +101,9 @@ def test_every_link_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_the_pages_show_every_screenshot_and_no_other():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    taken = {file.name for file in (REPOSITORY / "screenshots").iterdir()}
+    assert set(re.findall(r"screenshots/([\w.-]+)\)", text)) == taken

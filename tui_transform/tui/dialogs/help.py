@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.model.status import STATE_LOOK
-from tui_transform.tui.paint.lines import Line, cells, pad, spread
+from tui_transform.tui.paint.lines import Line, cells, pad, spread, width_of
 from tui_transform.tui.paint.wrapping import wrap
 
 _COLUMN_WIDTH = 52
@@ -45,5 +45,9 @@ def _group(name: str, keys: list[tuple[str, str]], width: int) -> list[Line]:
 
 def _symbols(width: int) -> list[Line]:
     symbols = [(*look, state.name.lower().replace("_", " ")) for state, look in STATE_LOOK.items()] + _MARKS
-    spans = [span for symbol, ink, name in symbols for span in ((symbol, ink), (f" {name}  ", "muted"))]
-    return wrap(spans, width)
+    lines: list[Line] = [[]]
+    for symbol, ink, name in symbols:
+        if width_of(lines[-1]) + cells(f"{symbol} {name}") > width:
+            lines.append([])
+        lines[-1] += [(symbol, ink), (f" {name}  ", "muted")]
+    return lines
