@@ -14,6 +14,7 @@ REPORT = """{% if execute %}{% do log(run_query("select 'cached ' || (sum(memory
 def cached_after_build(project, monkeypatch):
     """The blocks in the cache at the end, and the limit."""
     monkeypatch.setattr(block_cache, "_WORTH_FREEING", 2**20)
+    monkeypatch.setattr(block_cache, "_LARGE_PROCESS_KIB", 0)
     monkeypatch.setattr(block_cache, "_KEPT", 2**20)
     monkeypatch.setattr(block_cache, "_PAUSE_SECONDS", 60)
     project.write(

@@ -5,6 +5,8 @@ read until it reaches its memory limit. Only a lower limit makes it let go, and 
 Every adapter of a process that opens a file shares one database, so the pause is the process's too.
 """
 
+import resource
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _NODES_BETWEEN_LOOKS = 100
+_LARGE_PROCESS_KIB = 600 * 2**10  # freeing costs a twelfth of a build's time, so a smaller one is spared it
 _WORTH_FREEING = 80 * 2**20
 _KEPT = 16 * 2**20
 _BLOCK = 2**18
@@ -64,7 +67,7 @@ class BlockCache:
 
     def note_node(self, database: "DuckDBPyConnection") -> None:
         self._nodes += 1
-        if self._nodes % _NODES_BETWEEN_LOOKS:
+        if self._nodes % _NODES_BETWEEN_LOOKS or _peak_kib() < _LARGE_PROCESS_KIB:
             return
         import duckdb
 
@@ -77,6 +80,11 @@ class BlockCache:
                         _free(cursor)
                         self._nodes = 0
                         self.new_tables.clear()
+
+
+def _peak_kib() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak // 1024 if sys.platform == "darwin" else peak
 
 
 def _free(cursor: "DuckDBPyConnection") -> None:

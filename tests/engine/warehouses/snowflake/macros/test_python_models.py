@@ -23,10 +23,11 @@ def call_handler(statement):
 
 def test_a_model_is_one_anonymous_procedure(project, script):
     project.write(INPUTS | {"models/a.py": MODEL}).run("run", "a")
-    (statement,) = script.work
+    statement, *after = script.work
+    assert all(one.startswith("describe table db.raw.events") for one in after)  # for `check`
     assert statement.startswith("with run_model as procedure () returns string language python")
     assert "packages = ('numpy==2.0', 'snowflake-snowpark-python') secrets = ('key' = db.s.k)" in statement
-    session = call_handler(script.requests[-1].sql)
+    session = call_handler(next(one.sql for one in script.requests if "$$" in one.sql))
     assert [call.args for call in session.table.call_args_list] == [("db.raw.events",), ("db.dev.up",)]
     noted = session.table().note
     assert noted.call_args.args[1:] == (3, False, "db.dev.a", "table")
