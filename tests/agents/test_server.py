@@ -178,7 +178,7 @@ async def test_replies_are_bounded_masked_and_in_time(project, monkeypatch):
         project.configure({"seed-paths": ["../elsewhere"]})
         assert "outside its own" in await agent.refusal("find")
     async with serving(project, "--timeout", "0.5") as agent:
-        endless = "select count(*) from range(1000000000000000) where range % 7 = 8"
+        endless = "select sum(hash(range)) from range(1000000000000000)"
         assert "stopped after 0.5 s" in await agent.refusal("query", sql=endless)
 
 
