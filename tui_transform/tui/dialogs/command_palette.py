@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from tui_transform.tui.dialogs.picker import MOVES
-from tui_transform.tui.dialogs.text_box import TextBox
+from tui_transform.tui.dialogs.picker import ListBox
 from tui_transform.tui.errors import Unavailable
-from tui_transform.tui.paint.lines import Line, spread, tint, tint_matches
+from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.view import clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
 
@@ -31,11 +30,10 @@ class _Row(NamedTuple):
     is_good: bool  # if it comes first, Enter may take it without the cursor having been moved there
 
 
-class CommandPalette(TextBox):
+class CommandPalette(ListBox):
     """Enter takes the row under the cursor, which starts on a row only if that is a good match."""
 
     title = "Commands"
-    keys = (("↑↓", "move"), ("Enter", "choose"), ("Esc", "close"))
 
     def __init__(
         self, entries: Sequence[Entry], commands: Mapping[str, str], run: Callable[[str], None]
@@ -103,9 +101,7 @@ class CommandPalette(TextBox):
 
     def _line(self, at: int) -> Line:
         row = self._rows[at]
-        name = tint_matches([(f"   {row.text}", "")], self.text.strip(), "selected")
-        line = spread(name, [row.remark, (" ", "")], self.width)
-        return tint(line, "cursor") if at == self._cursor else line
+        return self.row_line(at, row.text, [row.remark])
 
     def move(self, rows: int) -> None:
         self._cursor = clamp(self._cursor + rows, len(self._rows) - 1) if self._rows else -1
@@ -115,14 +111,8 @@ class CommandPalette(TextBox):
             self._cursor = self.top + y - 1
             self.press("enter")
 
-    def press(self, key: str) -> None:
-        if key in MOVES:
-            self.move(MOVES[key])
-        elif key in ("pagedown", "pageup"):
-            self.move(self.height if key == "pagedown" else -self.height)
-        elif key != "enter":
-            super().press(key)
-        elif self._cursor >= 0:
+    def enter(self) -> None:
+        if self._cursor >= 0:
             self._choose(self._rows[self._cursor])
         elif self._rows:
             raise Unavailable("Type more of it, or choose with ↓.")

@@ -1,5 +1,6 @@
 """Choosing from a list by typing part of a name."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
 from tui_transform.tui.dialogs.text_box import TextBox
@@ -11,13 +12,37 @@ MOVES = {"down": 1, "ctrl+n": 1, "tab": 1, "up": -1, "ctrl+p": -1, "shift+tab": 
 MENU_WIDTH = 68
 
 
-class Picker(TextBox):
+class ListBox(TextBox):
+    """A text box above rows, one of which is under the cursor."""
+
+    keys: tuple[tuple[str, str], ...] = (("↑↓", "move"), ("Enter", "choose"), ("Esc", "close"))
+    _cursor: int
+
+    @abstractmethod
+    def enter(self) -> None: ...
+
+    def row_line(self, row: int, text: str, remark: Line) -> Line:
+        name = tint_matches([(f"   {text}", "")], self.text.strip(), "selected")
+        line = spread(name, [*remark, (" ", "")], self.width)
+        return tint(line, "cursor") if row == self._cursor else line
+
+    def press(self, key: str) -> None:
+        if key in MOVES:
+            self.move(MOVES[key])
+        elif key in ("pagedown", "pageup"):
+            self.move(self.height if key == "pagedown" else -self.height)
+        elif key == "enter":
+            self.enter()
+        else:
+            super().press(key)
+
+
+class Picker(ListBox):
     """Choices are known by their place in `names`, and only those in view are ever described.
 
     With None for names, it takes typing until they are offered.
     """
 
-    keys: tuple[tuple[str, str], ...] = (("↑↓", "move"), ("Enter", "choose"), ("Esc", "close"))
     widest = 84
     most_rows = 14
     back: Callable[[], None] | None = None  # to the list before, by Backspace in an empty box
@@ -73,9 +98,7 @@ class Picker(TextBox):
 
     def _row(self, row: int) -> Line:
         index = self._matches[row]
-        name = tint_matches([(f"   {self._names[index]}", "")], self.text.strip(), "selected")
-        line = spread(name, [*self._describe(index), (" ", "")], self.width)
-        return tint(line, "cursor") if row == self._cursor else line
+        return self.row_line(row, self._names[index], self._describe(index))
 
     def edited(self) -> None:
         self._narrow()
@@ -92,16 +115,14 @@ class Picker(TextBox):
             self.press("enter")
 
     def press(self, key: str) -> None:
-        if key in MOVES:
-            self.move(MOVES[key])
-        elif key in ("pagedown", "pageup"):
-            self.move(self.height if key == "pagedown" else -self.height)
-        elif key == "backspace" and self.back and not self.text:
+        if key == "backspace" and self.back and not self.text:
             self.cancel()
             self.back()
-        elif key != "enter":
+        else:
             super().press(key)
-        elif self._matches:
+
+    def enter(self) -> None:
+        if self._matches:
             self.closed = True
             self._choose(self._matches[self._cursor])
 

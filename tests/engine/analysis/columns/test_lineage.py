@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from tests.engine.analysis.check.checking import SNOWFLAKE
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
 from tui_transform.engine.core.reports.column_lineage import ColumnId
 
@@ -164,15 +165,7 @@ def test_a_macro_that_lists_a_parents_columns_is_answered_offline(project):
 
 
 def test_on_snowflake_such_a_macro_sees_capitals(project):
-    output = {
-        "type": "snowflake",
-        "account": "a",
-        "host": "127.0.0.1",
-        "user": "u",
-        "database": "d",
-        "schema": "s",
-    }
-    profile = json.dumps({"shop": {"target": "dev", "outputs": {"dev": output}}})
+    profile = json.dumps({"shop": {"target": "dev", "outputs": {"dev": SNOWFLAKE}}})
     macro = LISTING.replace("CONDITION", "column.name != 'RATE'")
     shop = lineage(project, LISTED | {"macros/listed.sql": macro, "profiles.yml": profile})
     assert shop.columns("model.shop.listed") == ["CURRENCY"]
