@@ -7,7 +7,7 @@ import click
 
 from tui_transform.cli.console.choice import console
 from tui_transform.cli.options import project_flags
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.events import RunFinished
 from tui_transform.engine.core.reports.run_records import RunRecord
 from tui_transform.engine.core.request import ProjectOptions, RunRequest
@@ -70,7 +70,7 @@ def cancel(
     if len(runs) > 1 and not everything:
         listing = "\n".join(map(_named, runs))
         hint = "Name one, or give --all."
-        raise TransformError(f"Several runs are going on:\n{listing}", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"Several runs are going on:\n{listing}", hint)
     # The waiting ones first, or they would start.
     if not (stopping := [run for run in reversed(runs) if history.cancel(run.id)]):
         click.echo("Nothing to cancel: that run is over." if run_name else "Nothing to cancel.")
@@ -105,4 +105,4 @@ def _show(history: Runs, run: RunRecord) -> int:
 def _wait_until_stopped(history: Runs, run: RunRecord) -> None:
     if not history.wait(run.id, _SECONDS_TO_STOP):
         hint = f"`kill -9 {run.pid}` ends it, and `tui-transform retry` can resume it afterwards."
-        raise TransformError(f"The {_named(run)} has not stopped yet.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"The {_named(run)} has not stopped yet.", hint)

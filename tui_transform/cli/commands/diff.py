@@ -15,6 +15,7 @@ from tui_transform.cli.options import (
     selection_flags,
 )
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.text.terminal import printable
 
 if TYPE_CHECKING:
@@ -85,14 +86,13 @@ def diff(
 def _models(workspace: Workspace, flags: dict[str, Any]) -> list[Node]:
     """Parents first. Ephemeral models are left out, unless that leaves nothing."""
     from tui_transform.cli.loading import print_warning
-    from tui_transform.engine.core.errors import ErrorKind, TransformError
 
     loaded = workspace.loaded
     graph = loaded.graph
     selected = set(loaded.select(run_request(Command.RUN, flags), print_warning))
     models: list[Node] = [graph.manifest.nodes[key] for key in graph.topological() if key in selected]
     if not models:
-        raise TransformError("The selection holds no model.", ErrorKind.RUNTIME)
+        raise refusal("The selection holds no model.")
     return [model for model in models if model.config["materialized"] != "ephemeral"] or models
 
 

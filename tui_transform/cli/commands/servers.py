@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from tui_transform.cli.options import defer_flags, deferral, folder_flags, project_options
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 
 
 @click.command()
@@ -41,7 +41,7 @@ def mcp(allow_builds: bool, trust_warehouse: bool, timeout: float, **flags: Any)
     """Serve a coding agent that starts this command, over the Model Context Protocol."""
     if not find_spec("mcp"):
         hint = "Install it with: pip install 'tui-transform[mcp]'"
-        raise TransformError("This command needs the MCP SDK.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal("This command needs the MCP SDK.", hint)
     from tui_transform.agents.served_project import ServedProject
     from tui_transform.agents.server import serve
 

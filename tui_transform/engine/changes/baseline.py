@@ -13,7 +13,7 @@ from tui_transform.engine.changes.variables import (
     var_digests,
     var_texts,
 )
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.files.artifacts import read_artifact
 from tui_transform.engine.core.manifest import SECTIONS, Manifest
@@ -82,7 +82,7 @@ class SavedBaseline(Baseline):
     def changed_vars(self, project: Project) -> dict[str, set[str]]:
         if not compares_vars(project):
             message = "state:modified.vars needs the flag state_modified_compare_vars in dbt_project.yml."
-            raise TransformError(message, ErrorKind.RUNTIME)
+            raise refusal(message)
         before = recorded_vars(self._metadata.get("env") or {})
         if before is None:
             self._warn(

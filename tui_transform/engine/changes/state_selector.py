@@ -7,7 +7,7 @@ from tui_transform.engine.changes import contracts
 from tui_transform.engine.changes.baseline import SavedBaseline
 from tui_transform.engine.changes.comparison import Comparison, has_no_checksum
 from tui_transform.engine.changes.variables import compares_vars
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Consumer, DataTest, Model, Node, Seed, Source, Version
@@ -92,7 +92,7 @@ class StateSelector:
         text = "\n".join([f"Breaking change to the contract of {name}:", *(f"- {line}" for line in changes)])
         if version is not None:
             hint = "Keep this version as it was, and make the change in a new one."
-            raise TransformError(text, ErrorKind.RUNTIME, location=location, hint=hint)
+            raise refusal(text, hint, at=location)
         self._warn(text, "UnversionedBreakingChange")
 
 

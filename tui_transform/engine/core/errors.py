@@ -123,6 +123,11 @@ class NeedsWarehouse(TransformError):
         super().__init__("This node queries the warehouse while it compiles.")
 
 
+def refusal(message: str, hint: str | None = None, *, at: Location | None = None) -> TransformError:
+    """For a request that cannot be carried out."""
+    return TransformError(message, ErrorKind.RUNTIME, location=at, hint=hint)
+
+
 def from_os_error(error: OSError) -> TransformError:
     parts = [error.filename2 or error.filename, error.strerror]  # of a rename, the name that the user knows
     return TransformError(": ".join(str(part) for part in parts if part) or str(error), ErrorKind.RUNTIME)

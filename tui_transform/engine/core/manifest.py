@@ -43,6 +43,10 @@ class Manifest(Struct, kw_only=True):
     property_locations: dict[str, Location] = {}  # the YAML entry that describes a node
     overload_starts: dict[str, Location] = {}  # by `Function.overload_id`
 
+    @property
+    def disabled_nodes(self) -> list[AnyNode]:
+        return [node for namesakes in self.disabled.values() for node in namesakes]
+
     def blank(self) -> "Manifest":
         """Of the same project, with nothing in it."""
         return Manifest(

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tui_transform.engine.builtins.materializations.tests.generic_test_call import render_arguments
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.nodes import DataTest, Json
 from tui_transform.engine.core.reports.queries import FailingRows, Rows
 from tui_transform.engine.explore.queried_node import QueriedNode
@@ -17,7 +18,7 @@ from tui_transform.engine.sql.ctes import top_level_ctes
 def failing_rows(queried: QueriedNode, query: FailingRows) -> Rows:
     test = queried.node
     if not isinstance(test, DataTest):
-        raise queried.refusal(f"{test.label} is not a data test.")
+        raise refusal(f"{test.label} is not a data test.")
     sql = queried.query()
     order = None
     if arguments := _built_in_arguments(queried.scope, test):

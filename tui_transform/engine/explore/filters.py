@@ -4,6 +4,7 @@ from tui_transform.engine.adapters.activity import refusing_writes
 from tui_transform.engine.adapters.sandbox import require_reading
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiler import ephemeral_ctes, inline_node, render_node
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.reports.queries import Column, Match, RowQuery
 from tui_transform.engine.explore.cells import columns_of
 from tui_transform.engine.explore.queried_node import QueriedNode
@@ -42,7 +43,7 @@ def _typed(queried: QueriedNode, text: str) -> tuple[str, list[str]]:
         return "", []
     enclosed = f"(\n{condition}\n)"
     if not _is_enclosed(enclosed, syntax):
-        raise queried.refusal("A filter is one condition, with its brackets and quotes closed.")
+        raise refusal("A filter is one condition, with its brackets and quotes closed.")
     require_reading(f"select {enclosed}", syntax)
     return f"with {', '.join(ctes)}\n" if ctes else "", [enclosed]
 

@@ -1,6 +1,6 @@
 """The first rows of a node or of one of its CTEs."""
 
-from tui_transform.engine.core.errors import did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.nodes import Snapshot
 from tui_transform.engine.core.reports.queries import PreviewCte, RowQuery, Rows
 from tui_transform.engine.explore.queried_node import QueriedNode
@@ -24,7 +24,7 @@ def preview_cte(queried: QueriedNode, query: PreviewCte) -> Rows:
     ctes = {cte.name.lower(): cte for cte in top_level_ctes(sql, queried.scope.syntax)}
     if not (cte := ctes.get(query.cte.lower())):
         message = f"The compiled SQL of {queried.node.label} has no CTE named '{query.cte}'."
-        raise queried.refusal(message, did_you_mean(query.cte, ctes))
+        raise refusal(message, did_you_mean(query.cte, ctes))
     queried.cut_at(cte.end)
     closing = ")" * cte.depth
     return first_rows(queried, f"{sql[: cte.end]}\nselect * from {cte.spelling}{closing}", query)

@@ -7,7 +7,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.compile.errors import locate
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.nodes import Buildable, Function, Node, Source, Templated
 from tui_transform.engine.core.relation import Relation
 
@@ -30,12 +30,9 @@ class QueriedNode:
         other = deferred_relation(self.scope, self.node) if isinstance(self.node, Buildable) else None
         return other or self.scope.this
 
-    def refusal(self, message: str, hint: str | None = None) -> TransformError:
-        return TransformError(message, ErrorKind.RUNTIME, hint=hint)
-
     def compile(self) -> Compiled:
         if not isinstance(self.node, Templated):
-            raise self.refusal(f"{self.node.label} has no SQL.")
+            raise refusal(f"{self.node.label} has no SQL.")
         self._compiled = compile_node(self.scope)
         return self._compiled
 
@@ -45,21 +42,21 @@ class QueriedNode:
         self.scope.config = self.scope.config | {"full_refresh": True}
         sql = self.scope.syntax.without_final_semicolon(self.compile().sql)
         if self.scope.syntax.is_blank(sql):
-            raise self.refusal(f"{self.node.label} holds no query yet.")
+            raise refusal(f"{self.node.label} holds no query yet.")
         if header := sql_header(self.scope):
             self.adapter.execute(header)
         return sql
 
     def _refuse_function(self) -> None:
         if isinstance(self.node, Function):
-            raise self.refusal(f"{self.node.label} has no rows: it is a function.")
+            raise refusal(f"{self.node.label} has no rows: it is a function.")
 
     def stored_rows(self) -> str:
         self._refuse_function()
         if not isinstance(self.node, Buildable | Source):
-            raise self.refusal(f"{self.node.label} has no rows: it is not a table or a query.")
+            raise refusal(f"{self.node.label} has no rows: it is not a table or a query.")
         if isinstance(self.node, Buildable) and self.adapter.find_relation(self.relation) is None:
-            raise self.refusal(f"{self.node.label} is not built yet.", "Build it first.")
+            raise refusal(f"{self.node.label} is not built yet.", "Build it first.")
         return f"select * from {self.relation}"
 
     def cut_at(self, end: int) -> None:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from tui_transform.engine.adapters.adapter import Adapter
-from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.reports.queries import Cell, Column, Rows, Sort
 from tui_transform.engine.explore.cells import columns_of, is_long, short_cell
 from tui_transform.engine.sql.dialect import NUMBERS, Dialect, TypeFamily
@@ -24,7 +24,7 @@ def column_named(columns: list[Column], name: str) -> Column:
         if found := next((column for column in columns if fold(column.name) == fold(name)), None):
             return found
     hint = did_you_mean(name, [column.name for column in columns])
-    raise TransformError(f"The rows have no column '{name}'.", ErrorKind.RUNTIME, hint=hint)
+    raise refusal(f"The rows have no column '{name}'.", hint)
 
 
 def as_text(dialect: Dialect, column: Column) -> str:

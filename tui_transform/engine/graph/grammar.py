@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.errors import TransformError, did_you_mean, refusal
 from tui_transform.engine.core.request import IndirectSelection
 
 METHODS = (
@@ -37,10 +37,6 @@ class Combination(Struct, frozen=True):
 
 
 Expression = Criterion | Combination
-
-
-def selector_error(message: str, hint: str | None = None) -> TransformError:
-    return TransformError(message, ErrorKind.RUNTIME, hint=hint)
 
 
 def parse_selector(text: str) -> Combination:
@@ -108,6 +104,6 @@ def _depth(digits: str | None) -> int | None:
 
 def _syntax_error(text: str, position: int, complaint: str) -> TransformError:
     shown = re.sub(r"\s", " ", text)
-    return selector_error(
+    return refusal(
         f"Invalid selector at character {position + 1}: {complaint}", f"{shown}\n{' ' * position}^"
     )

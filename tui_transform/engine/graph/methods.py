@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tui_transform.engine.core.errors import did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import (
     Buildable,
@@ -21,7 +21,6 @@ from tui_transform.engine.core.nodes import (
     UnitTest,
     Version,
 )
-from tui_transform.engine.graph.grammar import selector_error
 
 RESOURCE_TYPES = (
     *("model", "seed", "snapshot", "test", "unit_test", "source", "analysis", "operation"),
@@ -43,7 +42,7 @@ def wildcard(pattern: str) -> Callable[[str], object]:
 def check_choice(method: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         hint = did_you_mean(value, choices) or f"It takes: {', '.join(choices)}."
-        raise selector_error(f"Invalid {method} selector '{value}'.", hint)
+        raise refusal(f"Invalid {method} selector '{value}'.", hint)
 
 
 class Methods:
@@ -144,9 +143,7 @@ class Methods:
         form = ["package", "source", "table"] if kind == "source" else ["package", "name"]
         parts = value.split(".")
         if len(parts) > len(form):
-            raise selector_error(
-                f"Invalid {kind} selector '{value}'.", f"Its longest form is {'.'.join(form)}."
-            )
+            raise refusal(f"Invalid {kind} selector '{value}'.", f"Its longest form is {'.'.join(form)}.")
         if kind == "source" and len(parts) == 1:
             parts.append("*")
         matchers = [wildcard(part) for part in reversed(parts)]
@@ -188,7 +185,7 @@ def _existing_paths(pattern: str, root: Path) -> set[str]:
     try:
         return {path.relative_to(root).as_posix() for path in root.glob(relative)}
     except ValueError as error:
-        raise selector_error(f"Invalid path selector '{pattern}'. {error}.") from None
+        raise refusal(f"Invalid path selector '{pattern}'. {error}.") from None
 
 
 def _with_folders(paths: set[str]) -> set[str]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, get_args
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean
+from tui_transform.engine.core.errors import Location, TransformError, did_you_mean, refusal
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.files.yaml_files import line_of
 from tui_transform.engine.core.nodes import Json
@@ -13,7 +13,6 @@ from tui_transform.engine.graph.grammar import (
     Expression,
     method_complaint,
     parse_criterion,
-    selector_error,
 )
 
 _FILE = "selectors.yml"
@@ -39,7 +38,7 @@ class NamedSelectors:
     def expression(self, name: str) -> Expression:
         if name not in self.entries:
             known = f"{_FILE} has: {', '.join(self.entries) or 'none'}."
-            raise selector_error(f"There is no selector '{name}'.", did_you_mean(name, self.entries) or known)
+            raise refusal(f"There is no selector '{name}'.", did_you_mean(name, self.entries) or known)
         return self._read(self.entries[name]["definition"], self.entries[name])
 
     def _read(self, definition: object, holder: Json) -> Expression:
@@ -137,4 +136,4 @@ def _keys(mapping: Json) -> str:
 
 
 def _invalid(message: str, place: object, hint: str | None = None) -> TransformError:
-    return TransformError(message, ErrorKind.RUNTIME, location=Location(_FILE, line_of(place)), hint=hint)
+    return refusal(message, hint, at=Location(_FILE, line_of(place)))

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple, get_args
 
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.errors import did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Source, Templated, UnitTest
@@ -14,7 +14,6 @@ from tui_transform.engine.graph.grammar import (
     Criterion,
     Expression,
     parse_selector,
-    selector_error,
 )
 from tui_transform.engine.graph.methods import RESOURCE_TYPES, Methods, check_choice, wildcard
 from tui_transform.engine.graph.named_selectors import NamedSelectors
@@ -110,7 +109,7 @@ class _Selector:
     def _by_name(self, name: str) -> set[str]:
         if name in self._resolving:
             circle = " -> ".join([*self._resolving[self._resolving.index(name) :], name])
-            raise selector_error(f"Circular dependency detected in selectors.yml: {circle}.")
+            raise refusal(f"Circular dependency detected in selectors.yml: {circle}.")
         if name not in self._resolved:
             self._resolving.append(name)
             self._resolved[name] = self._evaluate(self._named.expression(name)).selected
@@ -192,7 +191,7 @@ class _Selector:
         if self._search(method, value):
             return None
         if method == "fqn":
-            if any(nodes[0].name == value for nodes in self._graph.manifest.disabled.values()):
+            if any(node.name == value for node in self._graph.manifest.disabled_nodes):
                 return f"'{value}' is disabled."
             if value in self._methods.values("source"):
                 return f"Did you mean 'source:{value}'?"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from msgspec import Raw, Struct
 
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.events import Warn
 from tui_transform.engine.core.files.artifacts import decode_artifact, read_artifact
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Function, Model, Seed, Snapshot
-from tui_transform.engine.graph.grammar import selector_error
 from tui_transform.engine.graph.methods import check_choice
 from tui_transform.engine.project.project import Project
 
@@ -63,7 +63,7 @@ def read_state_nodes(folder: Path) -> dict[str, Buildable]:
 class SavedState:
     def __init__(self, folder: str | None, manifest: Manifest, project: Project, warn: Warn) -> None:
         if not folder:
-            raise selector_error(
+            raise refusal(
                 "The selection has no earlier run to compare with.",
                 "state:, result: and source_status: need --state, a folder with an earlier run's artifacts.",
             )

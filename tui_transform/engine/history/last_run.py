@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tui_transform.engine.core.commands import Command, Trait
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.events import AppendNoted, RunStarted, results_in
 from tui_transform.engine.core.reports.run_records import Outcome, RunRecord
 from tui_transform.engine.core.request import ProjectOptions
@@ -85,7 +85,7 @@ def _with_recorded_appends(written: PastRun, history: History) -> PastRun:
 def _from_history(history: History, run: RunRecord) -> PastRun:
     if run.outcome is Outcome.RUNNING:
         hint = "`tui-transform attach` follows it, and `tui-transform cancel` stops it."
-        raise TransformError(f"The last run, `{run.title}`, is still going.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"The last run, `{run.title}`, is still going.", hint)
     events = history.events(run)
     started = next((event for event in events if isinstance(event, RunStarted)), None)
     planned = [node.unique_id for node in started.nodes] if started else None
@@ -93,10 +93,9 @@ def _from_history(history: History, run: RunRecord) -> PastRun:
         planned = [] if run.outcome is Outcome.SUCCEEDED else None
     results = results_in(events)
     if len(results) < sum(run.counts.values()) or (results and not started) or history.lost_an_append(run.id):
-        raise TransformError(
+        raise refusal(
             f"The journal of the last run, `{run.title}`, is damaged, so what is left of it is not known.",
-            ErrorKind.RUNTIME,
-            hint="Run the command again, with --select for the nodes that still need it.",
+            "Run the command again, with --select for the nodes that still need it.",
         )
     noted = {event.unique_id: event.append for event in events if isinstance(event, AppendNoted)}
     appends = run.request.previous_appends | noted
@@ -108,10 +107,10 @@ def _from_artifact(folder: Path, options: ProjectOptions) -> PastRun:
     if past is None or not (
         past.step.request.command.has(Trait.RESUMED) or past.step.request.command is Command.COMPILE
     ):
-        raise TransformError(f"'{folder.name}' holds no run to retry.", ErrorKind.RUNTIME)
+        raise refusal(f"'{folder.name}' holds no run to retry.")
     if options.target:
         ran_on = past.step.options.target or Project(replace(options, target=None)).target_name
         if ran_on != options.target:
             message = f"The last run was on the target '{ran_on}', not on '{options.target}'."
-            raise TransformError(message, ErrorKind.RUNTIME)
+            raise refusal(message)
     return past

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tui_transform.engine.core.commands import Command, Trait
-from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.errors import TransformError, did_you_mean, refusal
 from tui_transform.engine.core.events import Status
 from tui_transform.engine.core.reports.jobs import JOBS_FILE
 from tui_transform.engine.core.reports.run_records import JobPlace, JobPlanner, Step
@@ -61,7 +61,7 @@ class RetryPlan(Struct):
         in_doubt = {key.split(".", 2)[2]: key for key, append in appends.items() if append.landed is None}
         for name in landed.keys() - in_doubt:
             message = f"No model named '{name}' has an append in doubt."
-            raise TransformError(message, ErrorKind.RUNTIME, hint=did_you_mean(name, in_doubt))
+            raise refusal(message, did_you_mean(name, in_doubt))
         told = {
             in_doubt[name]: Append(answer, hooks=appends[in_doubt[name]].hooks)
             for name, answer in landed.items()
@@ -87,10 +87,9 @@ class RetryPlan(Struct):
 
     def _unmasked(self, answers: Mapping[str, str]) -> Step:
         if missing := [name for name in self.masked if answers.get(name, MASK) == MASK]:
-            raise TransformError(
+            raise refusal(
                 f"The last run had secrets, which are never stored: {', '.join(missing)}.",
-                ErrorKind.RUNTIME,
-                hint="Give them again with --vars or --args, or retry on a terminal to be asked.",
+                "Give them again with --vars or --args, or retry on a terminal to be asked.",
             )
         return with_masks_replaced(self._step, answers.get)
 
@@ -105,7 +104,7 @@ class RetryPlan(Struct):
             last = try_to_lock(lock) and last_recorded(history, self.options)
             if not last or last.id != self.run_id:
                 message = "Another run has started since this retry was planned."
-                raise TransformError(message, ErrorKind.RUNTIME, hint="Retry again to resume that one.")
+                raise refusal(message, "Retry again to resume that one.")
             yield
 
 
@@ -160,9 +159,7 @@ def _edited(place: JobPlace) -> TransformError:
     message = (
         f"The job '{place.name}' has been edited in {JOBS_FILE}, so it cannot go on from step {place.step}."
     )
-    return TransformError(
-        message, ErrorKind.RUNTIME, hint=f"`tui-transform job run {place.name}` starts it over."
-    )
+    return refusal(message, f"`tui-transform job run {place.name}` starts it over.")
 
 
 def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
@@ -179,7 +176,7 @@ def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
     nodes = tuple(unique_id for unique_id in left if not unique_id.startswith("operation."))
     if left and not nodes:
         message = "Every node of the last run is done, but its hooks are not, and they run only with nodes."
-        raise TransformError(message, ErrorKind.RUNTIME, hint=f"Run `{request.command}` again.")
+        raise refusal(message, f"Run `{request.command}` again.")
     batches = request.previous_batches | {
         result.unique_id: result.batch_results
         for result in past.results

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import tui_transform
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 
 _MAX_SOCKET_PATH_BYTES = 100  # the kernel's limit is 104 on macOS and 108 on Linux
 
@@ -38,7 +38,7 @@ def make_private(folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     found = folder.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid():
-        raise TransformError(f"{folder} must be a folder that belongs to you.", ErrorKind.RUNTIME)
+        raise refusal(f"{folder} must be a folder that belongs to you.")
     if found.st_mode & 0o077:
         folder.chmod(0o700)
 

@@ -15,7 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tui_transform.engine.core.commands import Trait
-from tui_transform.engine.core.errors import ErrorKind, Problem, TransformError, did_you_mean
+from tui_transform.engine.core.errors import ErrorKind, Problem, did_you_mean, refusal
 from tui_transform.engine.core.events import Event, NodeResult, RunFinished, Status, results_in
 from tui_transform.engine.core.files.text import write_atomically
 from tui_transform.engine.core.reports.run_records import FORMAT_VERSION, Outcome, RunRecord
@@ -67,9 +67,9 @@ class History:
             if target in (None, run.target):
                 return run
         if name == "last":
-            raise TransformError(f"No run on {target or 'any target'} is recorded yet.", ErrorKind.RUNTIME)
+            raise refusal(f"No run on {target or 'any target'} is recorded yet.")
         hint = "`tui-transform history` lists the runs."
-        raise TransformError(f"There is no run '{name}'.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"There is no run '{name}'.", hint)
 
     def is_alive(self, run_id: str) -> bool:
         return has_listener(self.pipe_path(run_id))
@@ -103,7 +103,7 @@ class History:
                 return found[0]
             labels.update(node.label for node in plan)
         message = f"No recorded run has a node named '{name}'."
-        raise TransformError(message, ErrorKind.RUNTIME, hint=did_you_mean(name, labels))
+        raise refusal(message, did_you_mean(name, labels))
 
     def timed_results(self, unique_id: str) -> Iterator[tuple[RunRecord, NodeResult]]:
         """A node's results in the runs that did not skip it, newest first."""

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean
+from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, did_you_mean, refusal
 from tui_transform.engine.core.files.yaml_files import YamlMapping, line_of, read_yaml, refuse_odd_keys
 from tui_transform.engine.core.reports.jobs import JOBS_FILE, Job
 from tui_transform.engine.jobs.cron import cron_fault
@@ -29,7 +29,7 @@ def find_job(root: Path, name: str) -> Job:
     jobs = read_jobs(root)
     if name not in jobs:
         hint = did_you_mean(name, jobs) or f"Jobs are listed in {JOBS_FILE}, beside dbt_project.yml."
-        raise TransformError(f"There is no job named '{name}'.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"There is no job named '{name}'.", hint)
     return jobs[name]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import Location, TransformError, refusal
 from tui_transform.engine.core.files.yaml_files import load_yaml
 from tui_transform.engine.packages.lock_file import dump_yaml
 from tui_transform.engine.packages.requirements import Render, parse_requirements, requirement
@@ -40,7 +40,7 @@ def with_package(text: str, path: str, addition: str, source: str, render: Rende
 
 def _entry(addition: str, source: str) -> dict[str, Any]:
     if source not in SOURCES:
-        raise TransformError(f"--source must be one of {', '.join(SOURCES)}.", ErrorKind.RUNTIME)
+        raise refusal(f"--source must be one of {', '.join(SOURCES)}.")
     if source == "local":
         return {"local": addition}
     address, version = _ADDRESS_AND_VERSION.findall(addition)[0]
@@ -48,7 +48,7 @@ def _entry(addition: str, source: str) -> dict[str, Any]:
         return {"git": address, "revision": version} if version else {"git": address}
     if not version:
         hint = "Write it as owner/name@1.2.0, or owner/name@'>=1.0.0,<2.0.0'."
-        raise TransformError("A hub package needs a version.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal("A hub package needs a version.", hint)
     return {"package": address, "version": version.split(",") if "," in version else version}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.packages.package import Package
 
 _STAGING_PREFIX = ".installing-"
@@ -47,7 +47,7 @@ def _was_installed(path: Path) -> bool:
 def _refuse_to_replace_sources(root: Path, folder: Path, packages: Sequence[Package]) -> None:
     if root.is_relative_to(folder):
         message = "packages-install-path holds the project itself, which installing would replace."
-        raise TransformError(message, ErrorKind.RUNTIME, location=Location("dbt_project.yml"))
+        raise refusal(message, at=Location("dbt_project.yml"))
     for package in packages:
         wanted = package.requirement
         if wanted.kind == "local" and package.files().is_relative_to(folder):

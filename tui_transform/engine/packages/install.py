@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.files.text import read_source, write_atomically
 from tui_transform.engine.packages.addition import with_package
 from tui_transform.engine.packages.fetcher import Fetcher, project_name
@@ -52,7 +52,7 @@ def install_packages(
                 if relock:
                     lock.write(packages)
     except OSError as error:
-        raise TransformError(f"The packages cannot be installed: {error}", ErrorKind.RUNTIME) from None
+        raise refusal(f"The packages cannot be installed: {error}") from None
     for package in packages:
         report(f"{'Locked' if lock_only else 'Installed'} {package}")
     if relock:

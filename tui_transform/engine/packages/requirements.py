@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, refusal
 from tui_transform.engine.core.files.text import read_source
 from tui_transform.engine.core.files.yaml_files import line_of, load_yaml, read_yaml, refuse_odd_keys
 from tui_transform.engine.core.plain import listed
@@ -62,7 +62,7 @@ class Requirement:
         return self.kind, address, self.subdirectory.strip("/")
 
     def error(self, message: str, hint: str | None = None) -> TransformError:
-        return TransformError(message, ErrorKind.RUNTIME, location=self.location, hint=hint)
+        return refusal(message, hint, at=self.location)
 
 
 def as_texts(value: object) -> list[str]:

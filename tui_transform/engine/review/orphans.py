@@ -26,11 +26,10 @@ def find_orphans(runtime: Runtime) -> list[Orphan]:
     """Only schemas that the project builds in count: a source's schema belongs to its loader."""
     adapter = runtime.adapter
     nodes = list(runtime.manifest.nodes.values())
-    disabled = list(chain.from_iterable(runtime.manifest.disabled.values()))
+    disabled = runtime.manifest.disabled_nodes
     built = list(map(runtime.relation_of, _built_nodes(runtime)))
     # A test keeps its failures whenever a run asks for that, and a disabled source is still not ours to drop.
-    kept = [node for node in nodes if isinstance(node, Source)]
-    kept += [node for node in disabled if isinstance(node, Source)]
+    kept = [node for node in (*nodes, *disabled) if isinstance(node, Source)]
     stored = [failures_relation(runtime, node) for node in nodes if isinstance(node, DataTest)]
     owned = set(map(adapter.fold, chain(built, stored, map(runtime.relation_of, kept))))
     ephemeral = [node for node in nodes if isinstance(node, Model) and node.is_ephemeral]

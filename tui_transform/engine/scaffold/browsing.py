@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
 
 from tui_transform.engine.adapters.relation_cache import Name
 from tui_transform.engine.builtins.runtime import Runtime, relation_of
-from tui_transform.engine.core.errors import did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.nodes import Buildable, Model, Seed, Snapshot, Source
 from tui_transform.engine.core.relation import WORKING_SUFFIXES, Policy, Relation
 from tui_transform.engine.core.reports.scaffolds import Listed, Listing, ListWarehouse
-from tui_transform.engine.scaffold.draft import refusal
 
 
 def list_warehouse(runtime: Runtime, query: ListWarehouse) -> Listing:
@@ -65,7 +63,7 @@ def stored_name(typed: str, stored: list[str], missing: str) -> str:
 def owners_by_name(runtime: Runtime) -> dict[Name, Buildable | Source]:
     """A source that reads each relation, or else the node that builds it."""
     manifest = runtime.manifest
-    nodes = [*chain.from_iterable(manifest.disabled.values()), *manifest.nodes.values()]
+    nodes = [*manifest.disabled_nodes, *manifest.nodes.values()]
     built = [node for node in manifest.nodes.values() if isinstance(node, Model | Seed | Snapshot)]
     owners: list[Buildable | Source] = [*built, *(node for node in nodes if isinstance(node, Source))]
     return {runtime.adapter.fold(relation_of(runtime.adapter, node)): node for node in owners}

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, refusal
 from tui_transform.engine.core.nodes import Buildable, Json, Model, Source
 from tui_transform.engine.explore.queried_node import QueriedNode
-from tui_transform.engine.scaffold.draft import Draft, refusal
+from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.names import Name, as_typed, jinja_text
 
 

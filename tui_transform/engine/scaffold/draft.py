@@ -5,7 +5,7 @@ from typing import Any
 
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.edits import FileEdit
-from tui_transform.engine.core.errors import ErrorKind, Location, Problem, TransformError
+from tui_transform.engine.core.errors import Location, Problem, refusal
 from tui_transform.engine.core.files.yaml_files import load_yaml
 from tui_transform.engine.core.nodes import Json, Model
 from tui_transform.engine.core.reports.scaffolds import Scaffold
@@ -13,10 +13,6 @@ from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.scaffold.layout import Layout
 from tui_transform.engine.scaffold.yaml_additions import additions, merged, position_of
 from tui_transform.engine.templating.template import render
-
-
-def refusal(message: str, hint: str | None = None) -> TransformError:
-    return TransformError(message, ErrorKind.RUNTIME, hint=hint)
 
 
 class Draft:

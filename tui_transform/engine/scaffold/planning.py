@@ -1,7 +1,7 @@
 """From a request to its listing, or to the edits of its scaffold."""
 
 from tui_transform.engine.builtins.runtime import Runtime
-from tui_transform.engine.core.errors import Cancelled, TransformError
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
 from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.scaffolds import (
     AddSource,
@@ -18,7 +18,7 @@ from tui_transform.engine.core.reports.scaffolds import (
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.scaffold.browsing import list_warehouse
 from tui_transform.engine.scaffold.columns import columns_of
-from tui_transform.engine.scaffold.draft import Draft, refusal
+from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.properties import add_test, add_yaml
 from tui_transform.engine.scaffold.sources import add_source, add_staging
 

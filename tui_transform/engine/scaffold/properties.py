@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from tui_transform.engine.builtins.macros.limits import get_limit_sql
-from tui_transform.engine.core.errors import TransformError, did_you_mean
+from tui_transform.engine.core.errors import TransformError, did_you_mean, refusal
 from tui_transform.engine.core.nodes import Buildable, ColumnInfo, DataTest, Json, Model, Source
 from tui_transform.engine.core.reports.scaffolds import AddTest
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.scaffold.columns import RealColumn, columns_of
-from tui_transform.engine.scaffold.draft import Draft, refusal
+from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.names import jinja_text
 
 MAX_ACCEPTED_VALUES = 50

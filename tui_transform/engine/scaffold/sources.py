@@ -3,13 +3,14 @@
 import re
 
 from tui_transform.engine.core.column_names import distinct_names
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.marks import description_in
 from tui_transform.engine.core.nodes import Json, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.scaffolds import AddSource
 from tui_transform.engine.scaffold.browsing import owners_by_name, stored_name, tables_in
 from tui_transform.engine.scaffold.columns import RealColumn, columns_of, real_columns
-from tui_transform.engine.scaffold.draft import Draft, refusal
+from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.names import as_typed, jinja_text, node_name
 
 
@@ -61,7 +62,7 @@ def _declare(draft: Draft, query: AddSource, tables: list[Relation]) -> None:
 
 def _sources(draft: Draft) -> list[Source]:
     manifest = draft.manifest
-    nodes = [*manifest.nodes.values(), *(nodes[0] for nodes in manifest.disabled.values())]
+    nodes = [*manifest.nodes.values(), *manifest.disabled_nodes]
     return [node for node in nodes if isinstance(node, Source) and node.package_name == manifest.project_name]
 
 

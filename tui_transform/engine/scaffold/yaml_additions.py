@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from tui_transform.engine.core.edits import TextEdit, edited
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import Location, TransformError, refusal
 from tui_transform.engine.core.files.yaml_files import load_yaml
 
 Rendered = Callable[[str], str]  # what a name with Jinja in it stands for
@@ -55,11 +55,10 @@ def additions(text: str, path: str, wanted: dict[str, Any], rendered: Rendered) 
         is_faithful = False
     if not is_faithful:
         line = text.count("\n", 0, edits[0].start) + 1 if edits else None
-        raise TransformError(
+        raise refusal(
             "This cannot be added without changing what else the file says.",
-            ErrorKind.RUNTIME,
-            location=Location(path, line),
-            hint="If the entry shares a part through an anchor (&) or an alias (*), add it in your editor.",
+            "If the entry shares a part through an anchor (&) or an alias (*), add it in your editor.",
+            at=Location(path, line),
         )
     return edits
 

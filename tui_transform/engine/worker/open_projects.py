@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.worker.protocol import Environment
@@ -49,7 +49,7 @@ class OpenProjects:
                 self._adopt(environment)
             elif environment.folder != self._folder:
                 message = f"The worker is busy in {self._folder}, where relative paths mean other files."
-                raise TransformError(message, ErrorKind.RUNTIME, hint="Wait for it, or work from there.")
+                raise refusal(message, "Wait for it, or work from there.")
             self._requests += 1
         try:
             yield

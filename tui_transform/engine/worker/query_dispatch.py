@@ -3,7 +3,7 @@
 from tui_transform.engine.compile.compiler import inline_node
 from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
 from tui_transform.engine.core.events import Emit
 from tui_transform.engine.core.nodes import Node
 from tui_transform.engine.core.reports import queries
@@ -81,5 +81,5 @@ def _node(open_project: OpenProject, unique_id: str) -> Node:
         if problem.unique_id == unique_id:
             raise problem.as_error()
     if unique_id not in open_project.manifest.nodes:
-        raise TransformError(f"{unique_id} is no longer in the project.", ErrorKind.RUNTIME)
+        raise refusal(f"{unique_id} is no longer in the project.")
     return open_project.manifest.nodes[unique_id]

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
 from tui_transform.engine.core.events import Event, Message, ignore
 from tui_transform.engine.core.reports.run_records import JobPlanner, Step
 from tui_transform.engine.history.recording import Recording
@@ -151,4 +151,4 @@ def _check_flag_variables(environment: Environment) -> None:
     names = (name for name in {*os.environ, *environment.variables} if name.startswith("DBT_"))
     if differing := sorted(name for name in names if os.environ.get(name) != environment.variables.get(name)):
         message = f"The worker is busy with other values of {', '.join(differing)}."
-        raise TransformError(message, ErrorKind.RUNTIME, hint="Start the job when that work is over.")
+        raise refusal(message, "Start the job when that work is over.")

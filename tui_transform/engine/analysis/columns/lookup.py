@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
-from tui_transform.engine.core.errors import ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Model, Node, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnId, ColumnTrace
@@ -43,7 +43,7 @@ def find_column(text: str, manifest: Manifest, lineage: ColumnLineage) -> Column
     columns = {column.lower(): column for column in lineage.columns(node.unique_id) or ()}
     if name.lower() not in columns and lineage.is_complete(node.unique_id):
         hint = did_you_mean(name, columns.values()) or f"It has: {', '.join(columns.values())}."
-        raise TransformError(f"{node.label} has no column '{name}'.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"{node.label} has no column '{name}'.", hint)
     return ColumnId(node.unique_id, columns.get(name.lower(), name.lower()))
 
 
@@ -60,10 +60,10 @@ def _split(text: str, nodes: list[Node]) -> tuple[Node, str]:
     if not name:
         wanted = text.rpartition(".")[0]
         hint = did_you_mean(wanted, named) or "Write it as model.column, or as source.table.column."
-        raise TransformError(f"'{text}' does not name a node and a column.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"'{text}' does not name a node and a column.", hint)
     if len(named[name]) > 1:
         hint = f"Use one of these ids instead: {', '.join(node.unique_id for node in named[name])}."
-        raise TransformError(f"Several nodes are named {name}.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal(f"Several nodes are named {name}.", hint)
     return named[name][0], text[len(name) + 1 :]
 
 

@@ -15,9 +15,9 @@ from tui_transform.engine.analysis.rename.column_mentions import (
 )
 from tui_transform.engine.analysis.rename.column_sql import SqlRewrite, code_of
 from tui_transform.engine.analysis.rename.column_unread import list_unread
-from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows, refusal
+from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
-from tui_transform.engine.core.errors import Location
+from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.nodes import Model, Node, Seed, Source, Templated
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
 from tui_transform.engine.core.text.phrases import count
@@ -52,7 +52,7 @@ def rename_column(
         raise refusal(f"'{new}' will not do as a name: it is a reserved word of SQL.")
     if isinstance(root, Source):
         raise refusal(
-            "A source's columns are named in the warehouse.", hint="Rename it in the model that reads it."
+            "A source's columns are named in the warehouse.", "Rename it in the model that reads it."
         )
     if root.package_name != text.project.name:
         raise refusal(
@@ -66,7 +66,7 @@ def rename_column(
         header = _seed_header(flow, mentions)
         if len(header) != 1:
             raise refusal(
-                f"The header of {root.label} must have {column} once.", Location(text.path_of(root))
+                f"The header of {root.label} must have {column} once.", at=Location(text.path_of(root))
             )
         draft.beginnings[header[0].path] = text.read(header[0].path)
         sql.rename(header[0])
@@ -75,7 +75,7 @@ def rename_column(
     _rewrite_mentions(flow, draft, sql, described)
     after = draft.applied().manifest
     for problem in after.problems:
-        raise refusal(f"The project would no longer parse: {problem.message}", problem.location)
+        raise refusal(f"The project would no longer parse: {problem.message}", at=problem.location)
     for key in sorted(flow.carriers):
         _remark_on(flow, draft, after.nodes[key])
     if stored_rows != "abandon":
@@ -122,17 +122,17 @@ def _refuse_harm(flow: ColumnFlow, new: str, stored_rows: StoredRows) -> None:
         place = manifest.location(node)
         is_sure = key in flow.carriers
         if is_sure and any(column.name.lower() == new.lower() for column in flow.checker.names(key).columns):
-            raise refusal(f"{node.label} already has a column {new}.", place)
+            raise refusal(f"{node.label} already has a column {new}.", at=place)
         if is_sure and node.package_name != manifest.project_name and not isinstance(node, Source):
             raise refusal(
-                f"The package {node.package_name} passes it on, and packages are not edited.", place
+                f"The package {node.package_name} passes it on, and packages are not edited.", at=place
             )
         if keeps_rows(node) and stored_rows != "abandon":
             stores = "stores" if is_sure else "cannot be followed, and may store"
             keep = f"--stored-rows keep leaves it as {flow.name} from {node.label} on.\n"
             hint = keep * (is_sure and node is not flow.root) + _ABANDON
             raise refusal(
-                f"{node.label} {stores} {flow.name}, and its rows would lose that column.", place, hint
+                f"{node.label} {stores} {flow.name}, and its rows would lose that column.", hint, at=place
             )
 
 
@@ -181,10 +181,9 @@ def _refuse_disabled_stores(flow: ColumnFlow) -> None:
     manifest = flow.text.manifest
     passes_it_on = re.compile(rf"(?<!\()\*|{whole_word(flow.name).pattern}", re.IGNORECASE)
     names = {manifest.nodes[key].name for key in flow.carriers}
-    disabled = (node for nodes in manifest.disabled.values() for node in nodes if isinstance(node, Templated))
-    for node in disabled:
+    for node in (node for node in manifest.disabled_nodes if isinstance(node, Templated)):
         reads_it = node.package_name == manifest.project_name and names & {ref.name for ref in node.refs}
         if reads_it and keeps_rows(node) and passes_it_on.search(node.raw_code):
             message = f"{node.label} is disabled here, and may store {flow.name} on another target."
             hint = f"Give the --target or --vars that enable it.\n{_ABANDON}"
-            raise refusal(message, manifest.location(node), hint)
+            raise refusal(message, hint, at=manifest.location(node))

@@ -8,9 +8,9 @@ from tui_transform.engine.analysis.check.checker import Checker
 from tui_transform.engine.analysis.references import closed_tags
 from tui_transform.engine.analysis.rename.column_check import Comparison
 from tui_transform.engine.analysis.rename.column_flow import ColumnFlow, is_aliased
-from tui_transform.engine.analysis.rename.draft import Draft, refusal
+from tui_transform.engine.analysis.rename.draft import Draft
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
-from tui_transform.engine.core.errors import Location
+from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.nodes import Model, Snapshot, Templated
 from tui_transform.engine.core.relation import UNQUOTED
 from tui_transform.engine.core.reports.column_uses import ColumnUse
@@ -123,10 +123,10 @@ class SqlRewrite:
         place = self._text.manifest.location(node)
         if "natural" in words:
             raise refusal(
-                f"{node.label} has a natural join, which goes by names.", place, "Write it with ON."
+                f"{node.label} has a natural join, which goes by names.", "Write it with ON.", at=place
             )
         if "unpivot" in words and ("columns" in words or any(flow.uses(node))):
-            raise refusal(f"{node.label} has an UNPIVOT, which may turn the name into values.", place)
+            raise refusal(f"{node.label} has an UNPIVOT, which may turn the name into values.", at=place)
 
     def _rewrite_use(self, node: Templated, use: ColumnUse) -> None:
         flow = self._flow
@@ -135,7 +135,7 @@ class SqlRewrite:
             self._draft.miss(use.location, "it is not known whether this is the renamed column")
         elif use.role == "spelling":
             message = f"In {node.label}, a field or a column takes its name from this {use.name}."
-            raise refusal(message, use.location, "Give that one a name of its own.")
+            raise refusal(message, "Give that one a name of its own.", at=use.location)
         elif not use.written:
             self._guess(node)
         elif verdicts == {True}:
@@ -144,7 +144,7 @@ class SqlRewrite:
             self._join_on(node, use)
         else:
             message = f"In {node.label}, this {use.name} stands for the renamed column and for another."
-            raise refusal(message, use.location, "Name its table, or give one of the two an alias.")
+            raise refusal(message, "Name its table, or give one of the two an alias.", at=use.location)
 
     def _guess(self, node: Templated) -> None:
         if node.unique_id not in self._guesses:
@@ -163,7 +163,7 @@ class SqlRewrite:
         conditions = []
         for use in (use for use in uses if clause.start <= text.spot(use.location).start < clause.end):
             if clause is spot or len(use.namings) > 2 or len(set(filter(None, use.tables))) != 2:
-                raise refusal("Only one side of this USING is renamed.", key.location, "Write it with ON.")
+                raise refusal("Only one side of this USING is renamed.", "Write it with ON.", at=key.location)
             own = text.spot(use.location)
             name = text.text_at(self._whole(own))
             renamed = name.replace(text.text_at(own), self._spelling(own))
@@ -181,7 +181,7 @@ class SqlRewrite:
         spellers = found.spelled_at.get(flow.name, [])
         place = self._text.manifest.location(node)
         if not found.outputs and found.gaps:
-            raise refusal(f"The columns of {node.label} cannot be followed: {found.gaps[0]}.", place)
+            raise refusal(f"The columns of {node.label} cannot be followed: {found.gaps[0]}.", at=place)
         if not spellers:
             self._rename_in_star(node)
         for use in (use for use in spellers if not is_aliased(use)):
@@ -189,10 +189,13 @@ class SqlRewrite:
             code = code_of(self._text, node)
             if not use.written or spot not in names_outside_tags(self._text, code, flow.name):
                 raise refusal(
-                    f"Jinja writes {flow.name} in {node.label}, so it cannot be given an alias.", use.location
+                    f"Jinja writes {flow.name} in {node.label}, so it cannot be given an alias.",
+                    at=use.location,
                 )
             if use.role != "selected":  # in brackets or a cast
-                raise refusal(f"In {node.label}, this {use.name} has no alias.", use.location, "Give it one.")
+                raise refusal(
+                    f"In {node.label}, this {use.name} has no alias.", "Give it one.", at=use.location
+                )
             alias = self.new if node is flow.root else self._text.text_at(self._whole(spot))
             self._draft.append(self._whole(spot), f" as {alias}")
             self._added[node.unique_id].append(f"as {flow.name} {self.new}")
@@ -211,7 +214,7 @@ class SqlRewrite:
             upstream = (f", or rename {text.manifest.nodes[key].label}.{flow.name}" for key in parents[:1])
             hint = f"List the column there{''.join(upstream) if node is flow.root else ''}."
             raise refusal(
-                f"Only a star brings {flow.name} into {node.label}.", text.manifest.location(node), hint
+                f"Only a star brings {flow.name} into {node.label}.", hint, at=text.manifest.location(node)
             )
         old, new = (names[0], self.new) if node is flow.root else (self.new, names[0])
         end = code.start + lists[0][0].end
@@ -222,7 +225,7 @@ class SqlRewrite:
         after = self._draft.applied()
         self._checker = self._checker or Checker(after)
         for problem in after.manifest.problems:
-            raise refusal(f"The project would no longer parse: {problem.message}", problem.location)
+            raise refusal(f"The project would no longer parse: {problem.message}", at=problem.location)
         return Comparison(self._flow, self._draft, self.new, ProjectText(after), self._checker)
 
     def _amend(self, node: Templated, comparison: Comparison) -> bool:
@@ -255,25 +258,25 @@ class SqlRewrite:
                 continue
             if is_bound:
                 message = f"In {node.label}, this {use.name} would be ambiguous, or mean another column."
-                raise refusal(message, use.location, "Name its table, or choose another name.")
+                raise refusal(message, "Name its table, or choose another name.", at=use.location)
             if use.written or use.role == "alias" or not self._text.is_ours(place.path):
                 raise refusal(
-                    f"In {node.label}, this {use.name} would no longer be read as it is now.", use.location
+                    f"In {node.label}, this {use.name} would no longer be read as it is now.", at=use.location
                 )
             self._draft.miss(use.location, f"this tag writes {use.name}, and will fail until it is mended")
             is_broken = True
         if not is_broken and (unknown := comparison.new_unknown_name(node)):
-            raise refusal(f"In {node.label}, no table would have the column {unknown.name}.", place)
+            raise refusal(f"In {node.label}, no table would have the column {unknown.name}.", at=place)
         if comparison.changed_sql(node, self._added[node.unique_id]):
             message = f"The SQL of {node.label} would change in more than the name."
-            raise refusal(message, place, "Its Jinja goes by the names of columns.")
+            raise refusal(message, "Its Jinja goes by the names of columns.", at=place)
         is_made_up = not all(use.written for use in flow.uses(node) if use.role == "alias")
         if is_made_up and comparison.changed_outputs(node):
-            raise refusal(f"Jinja puts the name {flow.name} together in {node.label}.", place)
+            raise refusal(f"Jinja puts the name {flow.name} together in {node.label}.", at=place)
         if node.unique_id not in flow.possible and not is_broken and comparison.changed_outputs(node):
             hint = "Look for a star after USING, a pattern, or two columns of that name."
             raise refusal(
-                f"The columns of {node.label} would change in another way than is asked.", place, hint
+                f"The columns of {node.label} would change in another way than is asked.", hint, at=place
             )
 
     def _list_the_rest(self, node: Templated, explained: Collection[Spot]) -> None:

@@ -38,8 +38,7 @@ class _Unread:
     def in_nodes(self) -> Iterator[tuple[Spot, str]]:
         """Those that are disabled, read it on another target only, or write its table's name out."""
         text = self._text
-        disabled = (node for nodes in text.manifest.disabled.values() for node in nodes)
-        for node in (*text.manifest.nodes.values(), *disabled):
+        for node in (*text.manifest.nodes.values(), *text.manifest.disabled_nodes):
             is_read = self._flow.readers.get(node.unique_id) is node
             if isinstance(node, Templated) and not is_read and self._word.search(node.raw_code):
                 code = code_of(text, node)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, Yaml
 from tui_transform.engine.core.edits import FileEdit, TextEdit
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.nodes import Model, Node, Snapshot
 from tui_transform.engine.core.relation import WORKING_SUFFIXES
 from tui_transform.engine.core.reports.renames import Remark, RenamePlan
@@ -25,13 +25,9 @@ _HOOK = re.compile(r"\{\{-?\s*config\s*\(.*?\)\s*-?\}\}(?![^\n]*['\"])", re.DOTA
 _PLAIN = re.compile(r"(?!(?:yes|no|on|off|true|false|null)\Z)[^\W\d]\w*", re.IGNORECASE)
 
 
-def refusal(message: str, place: Location | None = None, hint: str | None = None) -> TransformError:
-    return TransformError(message, ErrorKind.RUNTIME, location=place, hint=hint)
-
-
 def check_name(name: str) -> None:
     if not re.fullmatch(r"[^\W\d]\w*", name) or name.lower().endswith(WORKING_SUFFIXES):
-        raise refusal(f"'{name}' will not do as a name.", hint="Use letters, digits and underscores.")
+        raise refusal(f"'{name}' will not do as a name.", "Use letters, digits and underscores.")
 
 
 def keeps_rows(node: Node) -> bool:
@@ -52,7 +48,7 @@ class Draft:
     def __init__(self, text: ProjectText) -> None:
         if problems := text.manifest.problems:
             message = f"Nothing is renamed while the project has errors, such as: {problems[0].message}"
-            raise refusal(message, problems[0].location)
+            raise refusal(message, at=problems[0].location)
         self.text = text
         self.edits: defaultdict[str, dict[TextEdit, None]] = defaultdict(dict)
         self.moves: dict[str, str] = {}
@@ -66,7 +62,7 @@ class Draft:
         if not self.text.is_ours(spot.path):
             package = self.text.files[spot.path].package
             raise refusal(
-                f"The package {package} uses it, and packages are not edited.", self.text.location(spot)
+                f"The package {package} uses it, and packages are not edited.", at=self.text.location(spot)
             )
         self.edits[spot.path][TextEdit(spot.start, spot.end, text)] = None
 

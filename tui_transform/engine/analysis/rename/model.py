@@ -2,17 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 
 from tui_transform.engine.analysis.references import closed_tags, node_calls
-from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows, refusal
+from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
 from tui_transform.engine.analysis.rename.selectors import written_criteria
 from tui_transform.engine.analysis.rename.table_names import implicit_aliases, written_out
 from tui_transform.engine.analysis.rename.usages import definitions, entries, node_uses
-from tui_transform.engine.core.errors import TransformError, did_you_mean
+from tui_transform.engine.core.errors import TransformError, did_you_mean, refusal
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Model, Node, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows
@@ -31,26 +30,24 @@ def rename_model(text: ProjectText, name: str, new: str, stored_rows: StoredRows
     return _ModelRename(Draft(text), _named(text.manifest, name), new, stored_rows).plan()
 
 
-def _referable(manifest: Manifest) -> Iterator[Buildable]:
-    disabled = (node for nodes in manifest.disabled.values() for node in nodes)
-    return (
-        node for node in (*manifest.nodes.values(), *disabled) if isinstance(node, Model | Seed | Snapshot)
-    )
+def _referable(manifest: Manifest) -> list[Buildable]:
+    nodes = [*manifest.nodes.values(), *manifest.disabled_nodes]
+    return [node for node in nodes if isinstance(node, Model | Seed | Snapshot)]
 
 
 def _named(manifest: Manifest, name: str) -> list[Buildable]:
-    nodes = list(_referable(manifest))
+    nodes = _referable(manifest)
     found = [node for node in nodes if name in (node.name, node.unique_id)]
     own = [node for node in found if node.package_name == manifest.project_name]
     if not found:
         hint = did_you_mean(name, (node.name for node in nodes))
-        raise refusal(f"There is no model, seed or snapshot named '{name}'.", hint=hint)
+        raise refusal(f"There is no model, seed or snapshot named '{name}'.", hint)
     if not own:
         raise refusal(
             f"'{name}' belongs to the package {found[0].package_name}, and packages are not edited."
         )
     if own[0].unique_id not in manifest.nodes:
-        raise refusal(f"'{name}' is disabled.", hint="Give the --target or --vars that enable it.")
+        raise refusal(f"'{name}' is disabled.", "Give the --target or --vars that enable it.")
     return [node for node in nodes if (node.name, node.package_name) == (own[0].name, manifest.project_name)]
 
 
@@ -91,8 +88,8 @@ class _ModelRename:
                 message = f"{node.label} is disabled here, and may have stored rows on another target."
                 raise refusal(
                     message,
-                    self._before.location(node),
                     f"First give it the alias '{node.alias or node.name}'.",
+                    at=self._before.location(node),
                 )
         if moved:
             self._follow_table(moved, after)
@@ -107,7 +104,7 @@ class _ModelRename:
             if node.name == new or (node.name.lower() == new.lower() and node.unique_id not in self._new_ids):
                 raise refusal(
                     f"There already is a {node.resource_type} named '{node.name}'.",
-                    self._before.location(node),
+                    at=self._before.location(node),
                 )
 
     def _rename_definition(self, node: Buildable) -> None:
@@ -140,7 +137,7 @@ class _ModelRename:
         for problem in after.problems:
             place = problem.location or self._before.location(self._nodes[0])
             if not (f"'{self._old}'" in problem.message and self._text.is_ours(place.path)):
-                raise refusal(f"The project would no longer parse: {problem.message}", place)
+                raise refusal(f"The project would no longer parse: {problem.message}", at=place)
             self._draft.miss(place, "this ref computes the name, and will fail until it is mended")
         broken = {problem.unique_id for problem in after.problems}
         for node in self._before.nodes.values():
@@ -153,12 +150,14 @@ class _ModelRename:
             if changed:
                 hint = "Look in dbt_project.yml for a path that names it, or a folder of the same name."
                 message = f"The config `{changed[0]}` of {node.label} would change."
-                raise refusal(message, self._before.location(node), hint)
+                raise refusal(message, hint, at=self._before.location(node))
             if twin and {self._new_ids.get(parent, parent) for parent in node.parents} != set(twin.parents):
-                raise refusal(f"{node.label} would read other nodes than now.", self._before.location(node))
+                raise refusal(
+                    f"{node.label} would read other nodes than now.", at=self._before.location(node)
+                )
         if not after.problems and self._tests(self._before) != self._tests(after):
             hint = "Look in dbt_project.yml for a path that names one of its tests, or its YAML file."
-            raise refusal("Some of its tests would be lost, or get another config.", hint=hint)
+            raise refusal("Some of its tests would be lost, or get another config.", hint)
 
     def _settings(self, node: Node) -> set[tuple[str, str]]:
         """Hooks may name the node, and a test's alias is made of its name."""
@@ -220,13 +219,13 @@ class _ModelRename:
                 "--stored-rows abandon is for when you rename the table yourself, or can do without its rows."
             )
             raise refusal(
-                f"{node.label} would start empty, and leave its stored rows in {table}.", place, hint
+                f"{node.label} would start empty, and leave its stored rows in {table}.", hint, at=place
             )
         line = f"{{{{ config(alias='{node.alias}') }}}}"
         self._draft.put(self._text.spot(place), f"\n{line}" if isinstance(node, Snapshot) else f"{line}\n")
         twin = self._draft.applied().manifest.nodes.get(self._new_ids[node.unique_id])
         if getattr(twin, "relation_name", None) != node.relation_name:
-            raise refusal(f"Not even an alias would keep {node.label} in {table}.", place)
+            raise refusal(f"Not even an alias would keep {node.label} in {table}.", at=place)
         self._draft.note(node, f"its table keeps the name {table}")
 
     def _follow_table(self, moved: list[Buildable], after: OpenProject) -> None:
@@ -260,7 +259,7 @@ class _ModelRename:
         else:
             message = f"The source {source.label} reads its table, and would go on reading the old one."
             hint = f"First give it the alias '{source.identifier}', so that its table keeps its name."
-            raise refusal(message, self._before.location(source), hint)
+            raise refusal(message, hint, at=self._before.location(source))
 
     def _list_readers_of_file(self, node: Buildable) -> None:
         """Such a model writes a file that has its name."""

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tui_transform.engine.core.edits import FileEdit, TextEdit, edited
-from tui_transform.engine.core.errors import ErrorKind, TransformError, from_os_error
+from tui_transform.engine.core.errors import TransformError, from_os_error, refusal
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -29,7 +29,7 @@ def apply_edits(root: Path, files: Sequence[FileEdit]) -> None:
 
 
 def _refusal(reason: str) -> TransformError:
-    return TransformError(f"{reason} No file was changed.", ErrorKind.RUNTIME)
+    return refusal(f"{reason} No file was changed.")
 
 
 def _refuse_clashes(root: Path, files: Sequence[FileEdit]) -> None:

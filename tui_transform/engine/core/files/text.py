@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from tui_transform.engine.core.errors import ErrorKind, Location, TransformError
+from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, refusal
 
 MAX_SOURCE_BYTES = 16 * 2**20
 _NOT_UTF_8 = "The file is not UTF-8 text. Save it as UTF-8."
@@ -46,7 +46,7 @@ def too_large(shown_as: str, limit: int) -> TransformError:
 
 def changed_during_run(shown_as: str) -> TransformError:
     hint = "It may not suit the rest of the project as that was read. Run the command again."
-    return TransformError(f"{shown_as} has changed since this command began.", ErrorKind.RUNTIME, hint=hint)
+    return refusal(f"{shown_as} has changed since this command began.", hint)
 
 
 def _unreadable(message: str, path: str, line: int | None = None) -> TransformError:

@@ -106,8 +106,7 @@ def _put(table: dict[Any, dict[str, Any]], key: Any, node: Node) -> None:
 
 
 def _missing(wanted: str, name: str, known: list[str], manifest: Manifest) -> TransformError:
-    disabled = (node for nodes in manifest.disabled.values() for node in nodes)
-    if any(name == (node.label if isinstance(node, Source) else node.name) for node in disabled):
+    if any(name == (one.label if isinstance(one, Source) else one.name) for one in manifest.disabled_nodes):
         return TransformError(f"This depends on {wanted} which is disabled.")
     hint = None if name in known else did_you_mean(name, known)
     return TransformError(f"This depends on {wanted} which was not found.", hint=hint)

@@ -12,7 +12,7 @@ from tui_transform.engine.analysis.metrics.places import place_of_word
 from tui_transform.engine.builtins.macros.limits import get_limit_sql
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, did_you_mean
+from tui_transform.engine.core.errors import Cancelled, TransformError, did_you_mean, refusal
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Metric, Model, Node, SavedQuery, SemanticModel
@@ -50,7 +50,7 @@ def _rows(planner: "Planner", runtime: Runtime, graph: Graph, query: QueryMetric
         asked.append(saved)
         order = saved.query_params["order_by"] or saved.query_params["group_by"]
     if not asked:
-        raise TransformError("Name a metric or a saved query.", ErrorKind.RUNTIME)
+        raise refusal("Name a metric or a saved query.")
     used = graph.ancestors(node.unique_id for node in asked) | {node.unique_id for node in asked}
     parts: list[Node] = [manifest.nodes[key] for key in graph.topological() if key in used]
     try:
@@ -60,7 +60,7 @@ def _rows(planner: "Planner", runtime: Runtime, graph: Graph, query: QueryMetric
     syntax = runtime.adapter.syntax
     require_reading(sql, syntax)
     if len(list(syntax.statements(sql))) != 1:
-        raise TransformError("A filter is one condition, with no `;` in it.", ErrorKind.RUNTIME)
+        raise refusal("A filter is one condition, with no `;` in it.")
     if query.first == 0:  # which MetricFlow takes for no limit
         sql = get_limit_sql(NodeScope(runtime), sql, 0)
     if query.explain:
@@ -77,7 +77,7 @@ def _rows(planner: "Planner", runtime: Runtime, graph: Graph, query: QueryMetric
 def _planner(runtime: Runtime) -> "Planner":
     if not find_spec("metricflow"):
         hint = "Install it with: pip install 'tui-transform[metrics]'"
-        raise TransformError("Metric queries need MetricFlow.", ErrorKind.RUNTIME, hint=hint)
+        raise refusal("Metric queries need MetricFlow.", hint)
     from tui_transform.engine.analysis.metrics.validation import invalid_definitions
     from tui_transform.engine.explore.metrics.planner import Planner
 
@@ -86,7 +86,7 @@ def _planner(runtime: Runtime) -> "Planner":
         if isinstance(manifest.nodes.get(problem.unique_id or ""), Definition | None):
             raise problem.as_error()
     if not any(isinstance(node, Metric) for node in manifest.nodes.values()):
-        raise TransformError("The project has no metrics.", ErrorKind.RUNTIME)
+        raise refusal("The project has no metrics.")
     key = msgspec.json.encode(semantic_manifest(manifest), enc_hook=str).decode(), runtime.adapter.type
     if not (planner := _last_planner.get(key)):
         if problems := invalid_definitions(manifest, runtime.project):
@@ -102,7 +102,7 @@ def _named(manifest: Manifest, kind: type[Named], name: str) -> Named:
     known = {node.name.lower(): node for node in manifest.nodes.values() if isinstance(node, kind)}
     if name.lower() not in known:
         message = f"There is no {kind.resource_type.replace('_', ' ')} named '{name}'."
-        raise TransformError(message, ErrorKind.RUNTIME, hint=did_you_mean(name.lower(), known))
+        raise refusal(message, did_you_mean(name.lower(), known))
     return known[name.lower()]
 
 

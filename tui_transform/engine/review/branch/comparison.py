@@ -7,7 +7,7 @@ from functools import cached_property
 from tui_transform.engine.changes.baseline import ParsedBaseline
 from tui_transform.engine.changes.comparison import Comparison
 from tui_transform.engine.changes.git import files_at_base, git_changes
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.core.reports.changes import AFFECTS_BUILD, Change
@@ -22,7 +22,7 @@ _LEAVES_ROWS_ALONE = {"tags", "meta", "docs", "group", "access", "grants", "pers
 class BranchComparison:
     def __init__(self, open_project: OpenProject) -> None:
         if (git := git_changes(open_project.project.root)) is None:
-            raise TransformError("The project is not in git, so it has no branch.", ErrorKind.RUNTIME)
+            raise refusal("The project is not in git, so it has no branch.")
         self.git = git
         self.name = git.main if git.main and git.main != git.branch else "the last commit"
         self.now = open_project
@@ -34,7 +34,7 @@ class BranchComparison:
                 self.base = open_project.apart(files_at_base(open_project.project.root, git))
             except TransformError as error:
                 message = f"The project cannot be read as it was on {self.name}: {error.message}"
-                raise TransformError(message, ErrorKind.RUNTIME) from None
+                raise refusal(message) from None
             self.base.project.command = open_project.project.command  # and so its `invocation_id`
             baseline = ParsedBaseline(self.base.manifest, self.base.project)
             comparison = Comparison(baseline, open_project.manifest, open_project.project)

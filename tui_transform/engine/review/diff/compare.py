@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from tui_transform.engine.builtins.macros.long_values import fetch_starts
-from tui_transform.engine.core.errors import did_you_mean
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.queries import Cell, Column, ColumnChange, Diff, DiffNode, SampleRow
@@ -23,13 +23,11 @@ from tui_transform.engine.sql.dialect import Dialect
 def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) -> Diff:
     model = queried.node
     if not isinstance(model, Model):
-        raise queried.refusal(f"Only models can be compared, and {model.label} is a {model.resource_type}.")
+        raise refusal(f"Only models can be compared, and {model.label} is a {model.resource_type}.")
     if model.is_ephemeral:
-        raise queried.refusal(
-            f"{model.label} is ephemeral, so nothing is built.", "Compare a model that reads it."
-        )
+        raise refusal(f"{model.label} is ephemeral, so nothing is built.", "Compare a model that reads it.")
     if not queried.is_sql and not query.against:
-        raise queried.refusal(f"{model.label} is a Python model, which cannot run without writing.")
+        raise refusal(f"{model.label} is a Python model, which cannot run without writing.")
     upstream = Upstream(queried, open_project.graph) if queried.is_sql else None
     after = queried.query() if queried.is_sql else queried.stored_rows()
     there = query.against and built_in_target(open_project, model.unique_id, query.against)
@@ -81,10 +79,10 @@ class RowComparison:
         for name in names:
             if self._position(name) is None:
                 message = f"The key '{name}' is not a column that both sides have."
-                raise self._queried.refusal(message, did_you_mean(name, self._positions))
+                raise refusal(message, did_you_mean(name, self._positions))
         key = self.first_usable([list(names)]) if names else []
         if names and not key:
-            raise self._queried.refusal(self._diff.notes[-1])
+            raise refusal(self._diff.notes[-1])
         return key
 
     def first_usable(self, candidates: Iterable[list[str]]) -> list[int]:

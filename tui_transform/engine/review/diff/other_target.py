@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 
 from tui_transform.engine.builtins.runtime import relation_of
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.run.open_project import OpenProject
@@ -16,5 +16,5 @@ def built_in_target(
     manifest, other = open_project.parse_for(target)
     node = manifest.nodes.get(unique_id)
     if not isinstance(node, Buildable) or node.is_ephemeral:
-        raise TransformError(f"Target '{target}' builds no table or view for {unique_id}.", ErrorKind.RUNTIME)
+        raise refusal(f"Target '{target}' builds no table or view for {unique_id}.")
     return open_project.adapter.reach(other, relation_of(other, node))
