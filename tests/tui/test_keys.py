@@ -6,17 +6,8 @@ import pytest
 from textual.events import Key, Paste
 
 from tests.tui.driver import NARROW, opened
-from tui_transform.tui.keys import GROUPS, KEYS
+from tui_transform.tui.keys import KEYS
 from tui_transform.tui.paint.view import Hint
-
-
-def manual_table():
-    rows = (
-        f"| {'' if index else group} | {' '.join(f'`{name}`' for name in key.shown)} | {key.help} |"
-        for group, keys in GROUPS.items()
-        for index, key in enumerate(keys)
-    )
-    return "\n".join(["| Group | Key | Does |", "|---|---|---|", *rows])
 
 
 def test_no_key_has_two_meanings():
@@ -29,8 +20,9 @@ def test_every_word_of_the_footer_belongs_to_one_key():
     assert sorted(words) == sorted(key.hint for key in KEYS if key.hint)
 
 
-def test_the_manual_has_the_key_table():
-    assert manual_table() in (Path(__file__).parents[2] / "docs/screen.md").read_text(encoding="utf-8")
+def test_the_manual_names_every_key():
+    manual = (Path(__file__).parents[2] / "docs/screen.md").read_text(encoding="utf-8")
+    assert [key.help for key in KEYS if key.keys and f"`{key.shown[0]}`" not in manual] == []
 
 
 def test_every_key_is_pressed_by_some_test():

@@ -1,4 +1,4 @@
-"""The key table. Help, the footer, the palette and the manual's table are all made from it."""
+"""The key table. Help, the footer and the palette are all made from it."""
 
 from collections.abc import Callable
 from functools import partial
