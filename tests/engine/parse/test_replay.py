@@ -14,6 +14,7 @@ from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import Cancelled
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.parse.cache import parallel
+from tui_transform.engine.parse.definitions import Definitions
 from tui_transform.engine.parse.parser import Parser
 from tui_transform.engine.run.open_project import OpenProject
 
@@ -255,6 +256,42 @@ def test_a_replayed_parse_equals_a_whole_one_after_random_edits(project, monkeyp
         assert msgspec.json.encode(before) == shown
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_amended_parse_equals_a_whole_one(project, monkeypatch, seed):
+    files = start(project, seed)
+    grow(project, files)
+    live = project.workspace()
+    replays = Mock(wraps=Parser)
+    monkeypatch.setattr("tui_transform.engine.parse.parser.Parser", replays)
+    request = RunRequest(command=Command.PARSE)
+    live.load(request=request)
+    slight = ["{} -- more", "\n{}", " {}", "{}{{{{ m_a is defined }}}}", "{}{{{{ var('size', 1) }}}}"]
+    amended = 0
+    for _ in range(12):
+        names = [f"models/{name}.sql" for name in files.rng.sample(NAMES, files.rng.choice([1, 1, 2]))]
+        for name in names:
+            save(project, name, files.rng.choice(slight).format(text_of(project, name)))
+        replays.reset_mock()
+        live.load([project.root / name for name in names], request)
+        amended += not replays.called
+        assert facts(live) == facts(loaded(project, request))
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setenv("XDG_CACHE_HOME", str(project.root / ".cache"))
+            assert facts(live) == facts(loaded(project, request, partial_parse=False))
+    assert amended
+
+
+def test_a_macro_that_an_amended_model_begins_to_call_is_followed(project):
+    opened = project.write(SMALL).workspace()
+    for name, text in [
+        ("models/a.sql", "{{ two() }} select 1"),
+        ("macros/m.sql", SMALL["macros/m.sql"].replace("two() %}", "two() %}{{ config(alias='x') }}")),
+    ]:
+        save(project, name, text)
+        opened.load([project.root / name])
+    assert opened.manifest.nodes["model.shop.a"].alias == "x"
+
+
 def share_among(processes, monkeypatch):
     """Each has its own bundles, where a small project would be done before a child began."""
     monkeypatch.setattr(parallel, "FILES_PER_PROCESS", 1)
@@ -372,7 +409,7 @@ def test_an_edit_is_not_lost_with_a_load_that_is_cancelled(project, monkeypatch)
     opened = project.write(SMALL).workspace()
     project.write({"models/a.sql": "select 2"})
     with monkeypatch.context() as stopping, pytest.raises(Cancelled):
-        stopping.setattr(Parser, "parse", Mock(side_effect=Cancelled))
+        stopping.setattr(Definitions, "read_again", Mock(side_effect=Cancelled))
         opened.load([project.root / "models/a.sql"])
     opened.load([])
     assert opened.manifest.nodes["model.shop.a"].raw_code == "select 2"

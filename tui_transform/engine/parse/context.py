@@ -14,6 +14,7 @@ from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.errors import Cancelled, Location, Problem, TransformError
 from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.graph.name_index import NameIndex
+from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import AnyNode, Consumer, Dependent, Group, Json, Node, UnitTest
 from tui_transform.engine.parse.config import ConfigResolver
 from tui_transform.engine.parse.naming import Namer
@@ -51,11 +52,11 @@ class ParseState:
     def namer(self) -> Namer:
         return Namer(replace(self.runtime, reads=self.steps.ledger.naming))
 
-    def apart(self) -> "ParseState":
-        """Another parse with the same macros and doc blocks, and nothing else."""
-        manifest = self.manifest.blank()
-        manifest.macros = self.manifest.macros
-        manifest.docs = self.manifest.docs
+    def apart(self, blocks: Manifest) -> "ParseState":
+        """Another parse, with these macros and doc blocks and nothing else."""
+        manifest = blocks.blank()
+        manifest.macros = blocks.macros
+        manifest.docs = blocks.docs
         steps = Steps(manifest, manifest.blank(), Ledger(), set())
         return ParseState(replace(self.runtime, manifest=manifest), steps)
 
@@ -154,11 +155,6 @@ class ParseState:
         if node.unique_id not in self.steps.changed:
             self.manifest.nodes[node.unique_id] = self.steps.copied(node)
         return self.manifest.nodes[node.unique_id]  # type: ignore[return-value]
-
-    def own_nodes(self) -> list[AnyNode]:
-        """Those that are not an earlier parse's."""
-        nodes = self.manifest.nodes
-        return [nodes[unique_id] for unique_id in nodes.keys() & self.steps.changed]
 
 
 class _Reporting(Struct):

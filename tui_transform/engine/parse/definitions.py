@@ -22,7 +22,7 @@ from tui_transform.engine.parse.properties.functions import with_signatures
 from tui_transform.engine.parse.properties.sources import read_sources
 from tui_transform.engine.parse.properties.summaries import PropertyFiles
 from tui_transform.engine.parse.semantic.resources import read_consumers
-from tui_transform.engine.parse.steps import FILE_LIST, OUTLINE
+from tui_transform.engine.parse.steps import FILE_LIST, OUTLINE, Ledger
 from tui_transform.engine.parse.tests.generic_tests import TestReader
 from tui_transform.engine.project.discovery import SourceFile
 
@@ -75,6 +75,13 @@ class Definitions:
             self._read_files(kind)
         self._read_sources()
         self._read_consumers()
+
+    def read_again(self, record: Ledger) -> None:
+        """Only the models, each with the YAML entry that it had."""
+        self._matches = record.matches
+        self.properties.summaries = record.summaries
+        self.properties.sources = {file.shown: file for file in self.files["properties"]}
+        self._read_files("model")
 
     def read_tests(self, names: NameIndex) -> None:
         steps = self._steps

@@ -128,7 +128,7 @@ class ManifestLoader:
                 self.names = name_index(project, old.manifest.nodes.values())
             redone = 0
         else:
-            parsed, redone = self._parse(old, is_live, list(files.values()), sources, changed)
+            parsed, redone = self._parse(old, is_live, files, sources, changed)
         self._parsed = parsed
         self._files = files
         self._is_settled = True
@@ -157,10 +157,15 @@ class ManifestLoader:
         return bool(old.request) and not is_same_parse
 
     def _parse(
-        self, old: Parsed | None, is_live: bool, files: list[SourceFile], sources: Sources, changed: set[str]
+        self,
+        old: Parsed | None,
+        is_live: bool,
+        files: dict[str, SourceFile],
+        sources: Sources,
+        changed: set[str],
     ) -> tuple[Parsed, int]:
         """Also how many nodes were not replayed."""
-        from tui_transform.engine.parse.parser import Parser
+        from tui_transform.engine.parse.amendment import amend
 
         project = self._project
         folders = {name: package.folder for name, package in project.packages.items()}
@@ -173,14 +178,24 @@ class ManifestLoader:
             changed.add(OUTLINE)
         steps = Steps(manifest, old.manifest, old.ledger, changed)
         state = self._state(steps, self.macros if is_live else self._library(old))
-        self.names = Parser(state, files, sources).parse(self.names if is_live else None)
+        if amended := amend(state, files, sources):
+            steps = amended
+            state.expires = old.inputs.expires
+            if is_live:
+                self.names = self.names.with_nodes(steps.own_nodes())
+            else:
+                self.names = name_index(project, steps.manifest.nodes.values())
+        else:
+            from tui_transform.engine.parse.parser import Parser
+
+            self.names = Parser(state, list(files.values()), sources).parse(self.names if is_live else None)
         self.macros = state.runtime.macros
-        redone = state.own_nodes()
-        self.kept_shape = is_live and _has_same_shape(old.manifest, manifest, redone)
+        redone = steps.own_nodes()
+        self.kept_shape = is_live and (bool(amended) or _has_same_shape(old.manifest, manifest, redone))
         environment = environment_digests(project, old.inputs.environment.keys() | project.environment.read)
         inputs = replace(old.inputs, environment=environment, files=sources.states, expires=state.expires)
         request = digest(self._request) if steps.ledger.has_read(VOLATILE_NAMES) else ""
-        return Parsed(inputs, manifest, steps.ledger, request), len(redone)
+        return Parsed(inputs, steps.manifest, steps.ledger, request), len(redone)
 
     def _library(self, parsed: Parsed) -> MacroLibrary:
         return macro_library(

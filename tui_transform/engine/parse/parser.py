@@ -52,7 +52,7 @@ class Parser:
         check_project(state)
         steps.drop_needless_copies()
         steps.ledger.naming |= steps.record.naming
-        for node in state.own_nodes():  # linking has replaced some
+        for node in steps.own_nodes():  # linking has replaced some
             names.add(node)
         return names
 
@@ -64,7 +64,7 @@ class Parser:
             before.nodes[key] for key in before.nodes.keys() - now.nodes.keys() if not key.startswith(_TESTS)
         ]
         names = {node.name for node in gone}
-        for node in self._state.own_nodes():
+        for node in self._steps.own_nodes():
             old = before.nodes.get(node.unique_id)
             if node.resource_type != "test" and node is not old and _outline(node) != _outline(old):
                 names.add(node.name)
@@ -80,16 +80,13 @@ class Parser:
     def _names(self, earlier: NameIndex | None) -> NameIndex:
         if earlier is None or OUTLINE in self._steps.changed:
             return name_index(self._state.project, self._manifest.nodes.values())
-        names = earlier.copy()
-        for node in self._state.own_nodes():
-            names.add(node)
-        return names
+        return earlier.with_nodes(self._steps.own_nodes())
 
     def _link(self, names: NameIndex, altered: set[str]) -> None:
         earlier = self._steps.earlier.nodes.values() if altered else ()
         Linker(self._state, names).link_all({node.unique_id for node in earlier if node.name in altered})
         if any(
-            isinstance(node, Consumer) or getattr(node, "metrics", None) for node in self._state.own_nodes()
+            isinstance(node, Consumer) or getattr(node, "metrics", None) for node in self._steps.own_nodes()
         ):
             from tui_transform.engine.parse.semantic.links import link_semantic_layer
 

@@ -24,7 +24,7 @@ def check_project(state: ParseState) -> None:
     if gone or len(nodes) != len(steps.earlier.nodes):
         steps.changed.add(NODE_IDS)
     models = [node for node in nodes.values() if type(node) is Model]
-    own = state.own_nodes()
+    own = steps.own_nodes()
     replaced = [
         steps.earlier.nodes.get(node.unique_id, node) for node in own
     ]  # a test may have changed hands

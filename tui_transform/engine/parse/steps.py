@@ -162,6 +162,11 @@ class Steps:
             if unique_id in nodes and nodes[unique_id] == self.earlier.nodes.get(unique_id):
                 nodes[unique_id] = self.earlier.nodes[unique_id]
 
+    def own_nodes(self) -> list[AnyNode]:
+        """Those that are not an earlier parse's."""
+        nodes = self.manifest.nodes
+        return [nodes[unique_id] for unique_id in nodes.keys() & self.changed]
+
     def copied(self, node: Any) -> Any:
         """One that this parse may change."""
         self.changed.add(node.unique_id)

@@ -26,6 +26,7 @@ RUNAWAY_HINT = "Look for a loop or a recursion that never ends."
 
 _STATM = Path("/proc/self/statm")
 _READING_INTERVAL = 0.01  # nearly every template ends before its first reading
+_TRIAL_SHARE = 0.05
 _GRACE_SECONDS = 0.25  # the macros that tidy up after a cancellation must get to finish
 
 
@@ -95,6 +96,16 @@ def tick() -> None:
         raise OverLimit(f"This template computes for over {seconds:g} seconds.", hint=RUNAWAY_HINT)
     if METER.held > (size := MAX_BYTES + BYTES_PER_NODE * nodes):
         raise OverLimit(f"This template takes over {size >> 20:,} MiB of memory.", hint=RUNAWAY_HINT)
+
+
+@contextmanager
+def on_trial() -> Iterator[None]:
+    """Around work that is done again if it fails. A template that never ends is not waited for twice."""
+    METER.share = _TRIAL_SHARE
+    try:
+        yield
+    finally:
+        METER.share = 1.0
 
 
 @contextmanager

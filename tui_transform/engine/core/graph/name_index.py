@@ -32,12 +32,15 @@ class NameIndex:
             if node.resource_type != "test":  # most nodes are, and nothing refers to one
                 self.add(node)
 
-    def copy(self) -> "NameIndex":
+    def with_nodes(self, nodes: Iterable[Node]) -> "NameIndex":
+        """A copy, in which these replace their namesakes."""
         twin = NameIndex(self._root, (), self._own_package_first)
         twin._refs = dict(self._refs)
         twin._sources = dict(self._sources)
         twin._metrics = dict(self._metrics)
         twin._functions = dict(self._functions)
+        for node in nodes:
+            twin.add(node)
         return twin
 
     def add(self, node: Node) -> None:

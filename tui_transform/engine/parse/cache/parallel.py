@@ -29,13 +29,12 @@ from tui_transform.engine.parse.context import ParseState, name_index
 from tui_transform.engine.parse.definitions import NODE_FILES, Definitions
 from tui_transform.engine.parse.steps import FILE_LIST, OUTLINE, Ledger
 from tui_transform.engine.project.discovery import SourceFile
-from tui_transform.engine.templating.meter import METER
+from tui_transform.engine.templating.meter import on_trial
 from tui_transform.engine.templating.programs import sharing_programs
 
 FILES_PER_PROCESS = 150
 _MOST_PROCESSES = 4  # each compiles the macros that it calls, so more gain little
 _FILES_PER_BUNDLE = 12
-_SHARE_OF_TIME = 0.05  # or a template that never ends would be waited for twice
 _NAME = re.compile(r"name: *['\"]?(\w+)")
 
 
@@ -50,8 +49,7 @@ def parse_ahead(state: ParseState, files: list[SourceFile], sources: Sources) ->
         claims = cleanup.enter_context(mmap.mmap(-1, len(bundles)))
         children: dict[int, IO[bytes]] = {}
         cleanup.callback(_end, children)
-        cleanup.callback(setattr, METER, "share", METER.share)
-        METER.share = _SHARE_OF_TIME
+        cleanup.enter_context(on_trial())
         # Python warns of a fork beside any thread, even a listener.
         with (
             suppress(OSError),
@@ -121,7 +119,7 @@ def _claimed(
 def _parse(
     state: ParseState, bundles: Iterator[list[SourceFile]], sources: Sources
 ) -> tuple[Manifest, Ledger]:
-    apart = state.apart()
+    apart = state.apart(state.manifest)
     nodes = apart.manifest.nodes
     for bundle in bundles:
         known = len(nodes)
