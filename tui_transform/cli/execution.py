@@ -20,7 +20,8 @@ def execute(options: ProjectOptions, request: RunRequest, perform: Perform = Wor
     context = click.get_current_context()
     if intercept := context.obj:  # a job reads its commands through the same flags
         return intercept(options, request)  # type: ignore[no-any-return]
-    workspace = Workspace(options)
+    workspace = Workspace(options, for_one_run=True)
+    context.meta["workspace"] = workspace  # kept to the end, since the system frees it faster than Python
     try:
         with interruptible() as cancellation, console() as emit:
             finished = perform(workspace, request, emit, cancellation)

@@ -1,8 +1,10 @@
 """The `tui-transform` command. It imports nothing heavy until it knows what is asked."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -114,7 +116,19 @@ def main() -> None:
     gc.set_threshold(100_000, 20, 20)  # nearly all that a command allocates lives until it ends
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    endings: list[SystemExit] = []
+    atexit.register(_leave_at_once, endings)  # the first to be registered is the last to be called
     try:
         cli(prog_name="tuit" if os.path.basename(sys.argv[0]) == "tuit" else "tui-transform")
-    finally:
-        gc.freeze()  # spares the interpreter a last collection of everything
+    except SystemExit as ending:
+        endings.append(ending)
+        raise
+
+
+def _leave_at_once(endings: list[SystemExit]) -> None:
+    """Threads have ended and files are closed. The interpreter would now free each object in turn."""
+    if endings and isinstance(code := endings[0].code, int):
+        with suppress(OSError, ValueError):  # the interpreter has its own way to tell of these
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(code)

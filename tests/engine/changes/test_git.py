@@ -102,8 +102,8 @@ def test_files_that_came_and_went_and_a_seed(branch):
 
 def test_the_base_is_parsed_once_and_again_when_it_moves(branch, monkeypatch):
     parses = []
-    parse = OpenProject.parse_apart
-    monkeypatch.setattr(OpenProject, "parse_apart", lambda *given: parses.append(given) or parse(*given))
+    parse = OpenProject.apart
+    monkeypatch.setattr(OpenProject, "apart", lambda *given: parses.append(given) or parse(*given))
     workspace = Workspace(branch.write({"models/a.sql": "select 2"}).options())
     assert workspace.load().branch_changes().nodes == {"model.shop.a"}
     branch.write({"models/b.sql": "select 2"})

@@ -1,7 +1,7 @@
 """One pass over the selected nodes: schemas, opening hooks, the nodes on their threads, closing hooks."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ class Execution:
         self._stopped: str | None = None  # why nothing more may start
         self.results: list[NodeResult] = []
 
-    def run(self) -> None:
+    def run(self, all_compiled: Callable[[], None]) -> None:
         runtime = self.runtime
         if not self._nodes:
             announce_start(runtime, [])
@@ -79,6 +79,8 @@ class Execution:
             self._attempt_class = Attempt
         with self._recorder or nullcontext():
             self._run_nodes()
+            if not closing:
+                all_compiled()
         if closing:
             self._run_hooks(closing, **closing_names(runtime, self.results))
 

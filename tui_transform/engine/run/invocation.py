@@ -17,6 +17,7 @@ from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated, UnitTest
 from tui_transform.engine.graph.selection import select_for_catalog, select_nodes
 from tui_transform.engine.run.artifacts.json_files import write_manifest, write_run_results
+from tui_transform.engine.run.artifacts.manifest_writer import ManifestWriter
 from tui_transform.engine.run.node_runner import activity_for
 from tui_transform.engine.run.preparation import announce_start, planned
 
@@ -31,11 +32,12 @@ class Invocation:
         self._graph = graph
         self._durations = durations
         self._began = time.perf_counter()
+        self.manifest_writer = ManifestWriter(runtime, graph)
         self.results: list[NodeResult] = []
         self.problems: list[Problem] = []
 
     def run(self) -> int:
-        """Returns the exit code."""
+        """Returns the exit code. The caller must then finish `manifest_writer`."""
         runtime = self.runtime
         command = self._request.command
         _forget_compiled_code(runtime)
@@ -117,7 +119,7 @@ class Invocation:
         else:
             execution = self.execution_class()(self.runtime, self._graph, nodes, self._durations)
             self.results = execution.results
-            execution.run()
+            execution.run(self.manifest_writer.begin)
             self.problems = execution.unreported_problems()
             if execution.records_builds and self._request.command in (Command.BUILD, Command.RUN):
                 from tui_transform.engine.run.artifacts.source_columns import SourceColumns
@@ -128,6 +130,7 @@ class Invocation:
         runtime = self.runtime
         request = self._request
         elapsed = time.perf_counter() - self._began
+        self.manifest_writer.begin()
         runtime.files.flush(runtime.project.secrets.mask)
         if request.command is Command.FRESHNESS:
             from tui_transform.engine.run.freshness import write_sources
@@ -135,8 +138,6 @@ class Invocation:
             write_sources(runtime, self.results, elapsed)
         elif request.compile:
             write_run_results(runtime, self.results, nodes, elapsed)
-        if request.compile:
-            write_manifest(runtime, self._graph)
 
     def _catalogued(self) -> list[Buildable | Source]:
         if self._request.command is not Command.GENERATE or self._request.empty_catalog:

@@ -51,6 +51,7 @@ class OpenProject:
     manifest: Manifest
     graph: Graph
     adapter: Adapter
+    releases_after_run = False  # which it then does while manifest.json is written
 
     def __init__(self, options: ProjectOptions, environ: Mapping[str, str] | None = None) -> None:
         self.options = options
@@ -102,22 +103,11 @@ class OpenProject:
             own = {"_loading": self._loading, "_loader": copy(leader._loader)}
             vars(self).update(vars(leader) | own)
 
-    def parse_apart(self, unsaved: Unsaved) -> tuple[Manifest, Project]:
-        """The project as it is with other text, and the same profile. What is loaded stays as it is."""
-        with self._loading:
-            loader = copy(self._loader)  # so only what differs is parsed
-            options = replace(self.options, profile=self.project.profile.name)
-        project = Project(options, self.secrets, self.environ, _BROWSING, unsaved)
-        with collector_paused(freeze=False):
-            return loader.load(project, self._adapter_for(project), _BROWSING), project
-
     def apart(self, unsaved: Unsaved) -> "OpenProject":
-        """The same, as a project that can be compiled and queried, over this one's connections."""
-        with self._loading:
-            other = copy(self)
-            other._loader = copy(self._loader)
+        """The project as it is with other text, over the same connections. This one stays as it is."""
+        other = OpenProject(self.options)
+        other.follow(self)  # so only what differs is parsed
         other.options = replace(self.options, profile=self.project.profile.name)
-        other._loading = threading.RLock()
         other.load(unsaved=unsaved)
         return other
 
@@ -276,11 +266,19 @@ class OpenProject:
             errors = [problem for problem in runtime.manifest.problems if problem not in harmless]
             if problems := [*errors, *_report_warnings(runtime)]:
                 return 2, merged_problems(problems)
-            invocation = kind(runtime, graph, durations)
-            with self._deferring(runtime):
-                return invocation.run(), invocation.problems
+            return self._invoke(kind(runtime, graph, durations))
         finally:
             self._loader.save_programs()
+
+    def _invoke(self, invocation: Invocation) -> tuple[int, list[Problem]]:
+        try:
+            with self._deferring(invocation.runtime):
+                exit_code = invocation.run()
+            if self.releases_after_run:
+                self.release()
+        finally:
+            invocation.manifest_writer.finish()
+        return exit_code, invocation.problems
 
     def _deferring(self, runtime: Runtime) -> AbstractContextManager[None]:
         if not (deferral := runtime.request.command.has(Trait.DEFERS) and Deferral.of(runtime.request)):

@@ -14,7 +14,9 @@ from tui_transform.engine.core.edits import FileEdit, diff_lines
 from tui_transform.engine.core.errors import Location, Problem, TransformError
 from tui_transform.engine.core.events import Emit, RunFinished
 from tui_transform.engine.core.files.project_files import Unsaved
+from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.request import Confinement, Deferral, ProjectOptions, RunRequest, deferring
+from tui_transform.engine.project.project import Project
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.engine.workspace.masking import Mask, Masked
@@ -39,8 +41,9 @@ if TYPE_CHECKING:
 class Workspace(Masked):
     """Begin with `load`, `run` or `dry_run`, and end with `release`. It serves one thread at a time."""
 
-    def __init__(self, options: ProjectOptions) -> None:
+    def __init__(self, options: ProjectOptions, for_one_run: bool = False) -> None:
         self._open = OpenProject(options)
+        self._open.releases_after_run = for_one_run
         self._mask = Mask(self._open.secrets)
         self._traced: tuple[object, ColumnLineage] | None = None  # with the manifest that it is of
 
@@ -285,7 +288,11 @@ class Workspace(Masked):
     def _branch(self) -> "Branch":
         from tui_transform.engine.changes.branch import Branch
 
-        return Branch(self._open.parse_apart)
+        def parse(unsaved: Unsaved) -> tuple[Manifest, Project]:
+            base = self._open.apart(unsaved)
+            return base.manifest, base.project
+
+        return Branch(parse)
 
     def _assistant(self, path: str, text: str) -> "Assistant":
         from tui_transform.engine.analysis.editing.assistant import Assistant

@@ -2,8 +2,10 @@
 
 import io
 import os
+import sys
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from tui_transform.engine.core.errors import ErrorKind, Location, TransformError, refusal
@@ -53,13 +55,23 @@ def _unreadable(message: str, path: str, line: int | None = None) -> TransformEr
     return TransformError(message, ErrorKind.PARSING, location=Location(path, line))
 
 
-def write_atomically(path: Path, content: bytes | Iterable[bytes | memoryview]) -> None:
-    """Readers see the old file or the new one, whatever happens to this process."""
+def write_atomically(
+    path: Path, content: bytes | Iterable[bytes | memoryview], *, is_derived: bool = False
+) -> None:
+    """Readers see the old file or the new one, whatever happens to this process.
+
+    ext4 sends a file to the disk as it replaces another, unless its space was reserved. One that
+    `is_derived` is not worth that wait: after a power cut, the next command makes it again.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{threading.get_native_id()}")
     try:
         with draft.open("wb") as file:
+            if is_derived and sys.platform == "linux":
+                with suppress(OSError):
+                    os.posix_fallocate(file.fileno(), 0, path.stat().st_size * 9 // 8)
             file.writelines([content] if isinstance(content, bytes) else content)
+            file.truncate()
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -156,8 +156,7 @@ class ParseCache:
 
         with suppress(_Miss, OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            (self._folder / name).unlink(missing_ok=True)  # ext4 flushes a file that replaces another
-            write_atomically(self._folder / name, content())
+            write_atomically(self._folder / name, content(), is_derived=True)
 
 
 def _without_logs(parsed: Parsed) -> tuple[Manifest, Ledger]:

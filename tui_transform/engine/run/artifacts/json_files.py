@@ -44,7 +44,8 @@ def writes_artifacts(runtime: Runtime) -> bool:
 def write_artifact(runtime: Runtime, name: str | Path, content: Json) -> None:
     """`name` is relative to the target folder."""
     if writes_artifacts(runtime):
-        write_atomically(runtime.project.target_path / name, _in_parts(content, runtime.project.secrets))
+        parts = _in_parts(content, runtime.project.secrets)
+        write_atomically(runtime.project.target_path / name, parts, is_derived=name == "manifest.json")
 
 
 def _in_parts(content: Json, secrets: Secrets) -> Iterator[bytes | memoryview]:
