@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.analysis.jinja_text import tags_in
+from tui_transform.engine.analysis.places import offset_at
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.graph.name_index import NameIndex
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Node, RefCall
 from tui_transform.engine.sql.ctes import top_level_ctes
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.templating.tags import Tag, scan
 
 _NODE_CALL = re.compile(r"\b(ref|source|function)\s*\(((?:[^()]|\([^()]*\))*+)\)")
 # Inside a YAML string, a quote may be doubled or escaped.
@@ -41,7 +41,7 @@ def reference_at(
     lines = source.split("\n")
     if not 1 <= line <= len(lines):
         return None
-    first = sum(len(text) + 1 for text in lines[: line - 1])
+    first = offset_at(source, line)
     last = first + len(lines[line - 1])
     cursor = -1 if column is None else first + column
     calls = [c for c in (*node_calls(source), *macro_calls(source)) if c.start <= last and c.end > first]
@@ -56,11 +56,6 @@ def cte_at(source: str, line: int, syntax: Syntax) -> str | None:
     ctes = top_level_ctes(sql, syntax)
     around = [c for c in ctes if sql.count("\n", 0, c.start) < line <= sql.count("\n", 0, c.end) + 1]
     return around[-1].name if around else None  # a line such as `), next as (` opens the later one
-
-
-def closed_tags(source: str) -> Iterator[Tag]:
-    with suppress(TransformError):  # a half-typed tag ends the scan
-        yield from scan(source, Location(""))
 
 
 def node_calls(source: str) -> Iterator[Call]:
@@ -79,7 +74,7 @@ def _value(argument: re.Match[str]) -> str:
 
 
 def macro_calls(source: str) -> Iterator[Call]:
-    for tag in closed_tags(source):
+    for tag in tags_in(source):
         if tag.kind in ("expression", "statement"):
             for call in _MACRO_CALL.finditer(source, tag.start, tag.end):
                 yield Call("macro", list(filter(None, call.groups())), None, *call.span(), call.start(2))
@@ -110,7 +105,7 @@ def _without_jinja(source: str) -> str:
     parts = []
     position = 0
     depth = 0
-    for tag in closed_tags(source):
+    for tag in tags_in(source):
         kept_until = position if depth else tag.start
         parts += [source[position:kept_until], " " + "\n" * source.count("\n", kept_until, tag.end)]
         depth += bool(_SET_BLOCK.match(source, tag.start)) - (tag.keyword in ("endset", "endcall"))

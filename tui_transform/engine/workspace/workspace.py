@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tui_transform.engine.changes.branch import Branch
     from tui_transform.engine.core.reports.catalog import CatalogTable
     from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnTrace
-    from tui_transform.engine.core.reports.column_uses import ColumnMap, ColumnUse, KnownColumns
+    from tui_transform.engine.core.reports.column_uses import ColumnMap, KnownColumns
     from tui_transform.engine.core.reports.editing import Completions, Mention, Symbol
     from tui_transform.engine.core.reports.findings import CheckReport, Finding
     from tui_transform.engine.core.reports.orphans import Orphan
@@ -253,10 +253,6 @@ class Workspace(Masked):
     def column_map(self, unique_id: str) -> "ColumnMap":
         """Every place where a node's code names a column, and which one it means."""
         return self._checker.column_map(unique_id)
-
-    def column_use_at(self, unique_id: str, line: int, column: int) -> "ColumnUse | None":
-        """The column that is named at a position of the node's file. Both count from 1."""
-        return self._checker.use_at(unique_id, line, column)
 
     def parse_findings(self) -> list["Finding"]:
         """Of all that `check` finds in the project, what the parser has said."""

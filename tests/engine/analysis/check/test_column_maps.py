@@ -43,7 +43,7 @@ def test_types_come_from_casts_and_yaml_and_follow_copies(project):
     workspace = loaded(project, "with c as (select x as k, y::date as d, id from @a) select * from c", yaml)
     columns = workspace.known_columns(MODEL).columns
     assert [(one.name, one.data_type) for one in columns] == [("k", "smallint"), ("d", "date"), ("id", "")]
-    assert workspace.column_use_at(MODEL, 1, 19).data_type == "smallint"
+    assert workspace.column_map(MODEL).uses[0].data_type == "smallint"
 
 
 @pytest.mark.parametrize(

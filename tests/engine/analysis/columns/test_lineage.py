@@ -73,8 +73,9 @@ def test_a_star_over_a_source_is_complete_once_there_is_a_catalog(project):
     shop = lineage(project, files)
     assert (shop.columns("model.shop.all"), shop.is_complete("model.shop.all")) == (["ID", "one"], False)
     assert "raw.orders.cents copied all.cents" in told(shop.downstream("source.shop.raw.orders", "cents"))
-    columns = {name: {"name": name} for name in ("id", "cents", "currency")}
-    files["target/catalog.json"] = json.dumps({"sources": {"source.shop.raw.orders": {"columns": columns}}})
+    columns = {name: {"name": name, "type": "int", "index": 1} for name in ("id", "cents", "currency")}
+    table = {"metadata": {"type": "table", "schema": "raw", "name": "orders"}, "columns": columns}
+    files["target/catalog.json"] = json.dumps({"sources": {"source.shop.raw.orders": table}})
     shop = lineage(project, files)
     assert (shop.columns("model.shop.all"), shop.is_complete("model.shop.all")) == ([*columns, "one"], True)
 

@@ -82,11 +82,8 @@ class Checker:
     def use_at(self, unique_id: str, line: int, column: int) -> ColumnUse | None:
         for use in self.column_map(unique_id).uses:
             place = use.location
-            if (
-                use.written
-                and place.line == line
-                and (place.column or 0) <= column <= (place.end_column or 0)
-            ):
+            covers_column = (place.column or 0) <= column <= (place.end_column or 0)
+            if use.written and place.line == line and covers_column:
                 return use
         return None
 

@@ -20,7 +20,7 @@ Values = dict[str, ColumnId | str]  # by a column's name in lower case: its type
 class ColumnTypes:
     """It keeps what each node's SQL says for as long as the node's reading holds."""
 
-    def __init__(self, knowledge: Knowledge, before: "ColumnTypes | None", reads_yaml: bool = True) -> None:
+    def __init__(self, knowledge: Knowledge, before: "ColumnTypes | None", reads_yaml: bool) -> None:
         self._reads_yaml = reads_yaml
         self.knowledge = knowledge
         self._runtime = knowledge.runtime

@@ -38,9 +38,8 @@ class Knowledge:
         self._macro_digest: bytes = before._macro_digest if before and is_same else self._digest_macros()
         setting = _digest([settings_digest(project), self._macro_digest])
         stored = before._stored if before else self._from_disk()
-        if stored.setting != setting or stored.environment != environment_digests(
-            project, stored.environment
-        ):
+        environment = environment_digests(project, stored.environment)
+        if (stored.setting, stored.environment) != (setting, environment):
             stored = _Stored(setting)
         self._stored: _Stored = stored
         self._is_saved: bool = before._is_saved if before else True

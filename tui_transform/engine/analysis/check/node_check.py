@@ -21,6 +21,7 @@ from tui_transform.engine.core.errors import NeedsWarehouse, TransformError
 from tui_transform.engine.core.nodes import Analysis, DataTest, Model, Snapshot, Templated
 from tui_transform.engine.core.reports.findings import Finding, Severity, with_hint
 
+_FOLLOWS_ITS_QUERY = ("append_new_columns", "sync_all_columns")
 _READS_OTHER_NODES = frozenset({"graph"})
 
 
@@ -49,10 +50,7 @@ class NodeCheck:
             for query in queries_of(self._runtime, node, self._likely):
                 some_likely, some_certain = self._check(query)
                 # Only the first build decides the columns, unless the table follows its query.
-                if not likely or node.config.get("on_schema_change") in (
-                    "append_new_columns",
-                    "sync_all_columns",
-                ):
+                if not likely or node.config.get("on_schema_change") in _FOLLOWS_ITS_QUERY:
                     likely += some_likely
                     certain += some_certain
         except RecursionError:

@@ -8,7 +8,7 @@ from sqlglot import exp
 from tui_transform.engine.analysis.check.source_places import SourcePlaces
 from tui_transform.engine.analysis.columns.holes import HOLE, Fillings
 from tui_transform.engine.analysis.columns.inputs import Unfollowed
-from tui_transform.engine.analysis.columns.node_reader import as_built, tables_of
+from tui_transform.engine.analysis.columns.node_tables import as_built, tables_of
 from tui_transform.engine.analysis.columns.offline_sql import Names, NamesOf, OfflineBuild, parents_of
 from tui_transform.engine.analysis.columns.parsing import Unreadable, parsed
 from tui_transform.engine.analysis.columns.query_reader import QueryReader

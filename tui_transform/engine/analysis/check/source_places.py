@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from tui_transform.engine.analysis.places import offset_at, text_of, whole_word
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.core.edits import span_in
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.files.project_files import ProjectFiles
 from tui_transform.engine.templating.tags import STRING, tag_at
 
@@ -28,10 +29,7 @@ class SourcePlaces:
 
     @cached_property
     def text(self) -> str:
-        try:
-            return self._files.read(self._path)
-        except TransformError:
-            return ""
+        return text_of(self._files, self._path)
 
     def at(self, offset: int) -> Location:
         return self._compiled.location_at(offset) or self._compiled.start
@@ -46,7 +44,7 @@ class SourcePlaces:
         location = self.at(max(begin, offset))
         if not (location.line and location.column):
             return Place(location, False)
-        position = self._line_starts[min(location.line, len(self._line_starts)) - 1] + location.column - 1
+        position = offset_at(self.text, location.line, location.column)
         if self.text[position : position + len(name)].lower() == name.lower():
             return Place(self._span(position, name), True)
         qualifier = re.search(r"\w*\.?\Z", sql[max(offset - 100, 0) : offset])
@@ -62,9 +60,8 @@ class SourcePlaces:
             return place
         found = [match.start() for match in whole_word(word.name).finditer(self.text)]
         rendered = _line_around(self._compiled.sql, offset_of(word) or 0)
-        found = (
-            found if len(found) < 2 else [one for one in found if _line_around(self.text, one) == rendered]
-        )
+        if len(found) > 1:
+            found = [one for one in found if _line_around(self.text, one) == rendered]
         return Place(self._span(found[0], word.name), True) if len(found) == 1 else place
 
     def _in_arguments(self, tag_start: int, name: str, qualifier: str) -> list[int]:
@@ -80,18 +77,10 @@ class SourcePlaces:
     def _span(self, start: int, name: str) -> Location:
         return span_in(self._path, self.text, start, start + len(name))
 
-    @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
-
 
 def offset_of(word: exp.Expr) -> int | None:
     offset: int | None = word.meta.get("start")
     return offset
-
-
-def whole_word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])", re.IGNORECASE)
 
 
 def _line_around(text: str, offset: int) -> tuple[str, str]:

@@ -117,11 +117,7 @@ def _repairs(sql: str, tokens: list[Token], at: int, dialect: Dialect) -> Iterat
     for index in filter(None, near):
         before, token = tokens[index - 1 : index + 1]
         clause = _clause_at(tokens, index)
-        ends_item = (
-            before.key == ")"
-            or before.key == "end"
-            or (before.kind != "symbol" and before.key not in keywords)
-        )
+        ends_item = before.key in (")", "end") or (before.kind != "symbol" and before.key not in keywords)
         is_call = index + 1 < len(tokens) and tokens[index + 1].key == "("
         begins_item = token.is_name and (token.key not in keywords or token.key == "case" or is_call)
         on_new_line = "\n" in sql[before.end : token.start]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tui_transform.engine.analysis.check.nearest import is_slip, nearest, with_suggestion
 from tui_transform.engine.analysis.check.reading import Reading
-from tui_transform.engine.analysis.columns.offline_sql import Names
+from tui_transform.engine.analysis.places import offset_at, text_of
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.core.edits import span_in
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.nodes import Buildable, DataTest, Node, Source, UnitTest
 from tui_transform.engine.core.reports.findings import Finding, Severity
@@ -58,10 +58,15 @@ def place_in_test(runtime: Runtime, test: DataTest, name: str) -> Location:
     for tested in map(runtime.manifest.nodes.get, tested_nodes(test)):
         is_own = runtime.adapter.dialect.bare_name(test.column_name or "") == name.lower()
         if is_own and isinstance(tested, Buildable | Source):
-            place = _place_of(runtime, _entry_of(runtime, tested), name, _NAME_KEY)
+            place = column_entry(runtime, tested, name)
             if place.column and place.path == start.path and (place.line or 0) <= (start.line or 0):
                 return place
     return _place_of(runtime, start, name)
+
+
+def column_entry(runtime: Runtime, node: Node, name: str) -> Location:
+    """It has no `column` if the node's entry does not list the name."""
+    return _place_of(runtime, _entry_of(runtime, node), name, _NAME_KEY)
 
 
 def _is_absent(name: str, present: set[str]) -> bool:
@@ -74,8 +79,7 @@ def _is_absent(name: str, present: set[str]) -> bool:
 def _absence(
     node: Node, reading: Reading, name: str, place: Location, severity: Severity, blamed: Node
 ) -> Iterator[Finding]:
-    names: Names = reading.likely
-    suggestion = nearest(name, names)
+    suggestion = nearest(name, reading.likely)
     is_sure = None not in reading.from_code
     if is_sure or is_slip(name, suggestion):
         message = f"There is no column '{name}' in {node.label}{'.' if is_sure else FROM_MEMORY}"
@@ -92,11 +96,8 @@ def _entry_of(runtime: Runtime, node: Node) -> Location:
 
 def _place_of(runtime: Runtime, entry: Location, name: str, before: str = "") -> Location:
     """The first place in the entry where the name follows the pattern `before`."""
-    try:
-        text = runtime.project.files.read(entry.path)
-    except TransformError:
-        return entry
-    start = sum(len(line) + 1 for line in text.split("\n")[: (entry.line or 1) - 1])
+    text = text_of(runtime.project.files, entry.path)
+    start = offset_at(text, entry.line)
     end = _end_of_entry(text, start)
     if before == _NAME_KEY:  # the entry may be named as one of its columns
         start = max(text.find("columns", start, end), start)

@@ -113,7 +113,7 @@ def _numbered(outputs: Outputs) -> Outputs:
             number = 1
             while name.lower() in taken:
                 name = f"{output.name}_{number}"
-                number = number + 1
+                number += 1
                 outputs[index] = Output(name, output.trace)
             taken.add(name.lower())
     return outputs

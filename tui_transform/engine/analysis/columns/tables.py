@@ -11,14 +11,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from tui_transform.engine.analysis.columns.origins import (
-    NOTHING,
-    Origin,
-    Trace,
-    derived,
-    stacked,
-    unknown,
-)
+from tui_transform.engine.analysis.columns.origins import NOTHING, Origin, Trace, derived, stacked, unknown
 from tui_transform.engine.core.reports.column_lineage import ColumnId
 
 
@@ -38,6 +31,14 @@ def merged(several: Sequence[Named]) -> Named:
         several[0].value if several else None,
         all(one.certain for one in several),
     )
+
+
+def distinct(names: Iterable[str | None]) -> list[str | None]:
+    """The first spelling of each."""
+    first: dict[str | None, str | None] = {}
+    for name in names:
+        first.setdefault(name and name.lower(), name)
+    return list(first.values())
 
 
 class Unnamed(str):
@@ -287,10 +288,7 @@ class Union(Table):
                 o and Output(o.name, partial(self._column, o, index), partial(_untyped, o))
                 for index, o in enumerate(first)
             ]
-        names: dict[str | None, str | None] = {}
-        for output in (output for branch in self._branches for output in branch.outputs):
-            names.setdefault(output and output.name.lower(), output and output.name)
-        return self._by_name(names.values())
+        return self._by_name(distinct(o and o.name for branch in self._branches for o in branch.outputs))
 
     def _find(self, name: str) -> Trace:
         if self._matched_by_name:

@@ -89,12 +89,9 @@ def _in_item(item: exp.Expr, scope: Scope) -> Iterator[Use | Unfollowed]:
     for words in [*named, *([one.args["alias"]] for one in replaced if one.alias)]:
         whole = [*owner, *words] if len(words) == 1 else words
         use = _use(Name(_lower(whole), whole), scope, "select")
-        yield use._replace(binding=use.binding._replace(state="found")) if _is_ambiguous(use) else use
+        is_ambiguous = use.binding.state == "ambiguous"
+        yield use._replace(binding=use.binding._replace(state="found")) if is_ambiguous else use
     yield from _in_clause(replaced, scope, "select")
-
-
-def _is_ambiguous(use: Use) -> bool:
-    return use.binding.state == "ambiguous"
 
 
 def _in_clause(

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from tui_transform.engine.analysis.check.checker import Checker
+from tui_transform.engine.analysis.check.yaml_columns import column_entry
 from tui_transform.engine.analysis.columns.lineage import ColumnLineage
-from tui_transform.engine.analysis.editing.jinja_text import STAND_IN, sketch_of
 from tui_transform.engine.analysis.editing.source_text import SourceText
-from tui_transform.engine.analysis.editing.yaml_text import read_lines
+from tui_transform.engine.analysis.jinja_text import STAND_IN, sketch_of
 from tui_transform.engine.builtins.runtime import Runtime
-from tui_transform.engine.core.edits import span_in
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.column_lineage import ColumnId
 from tui_transform.engine.core.reports.column_uses import KnownColumn
@@ -21,7 +20,7 @@ class ColumnSymbols:
         self, runtime: Runtime, source: SourceText, checker: Checker, lineage: Callable[[], ColumnLineage]
     ) -> None:
         self._manifest = runtime.manifest
-        self._files = runtime.project.files
+        self._runtime = runtime
         self._dialect = runtime.adapter.dialect
         self._source = source
         self._checker = checker
@@ -116,16 +115,6 @@ class ColumnSymbols:
     def _described_at(self, column: ColumnId) -> Location:
         """Its entry in YAML, or else the beginning of its node."""
         node = self._manifest.nodes[column.unique_id]
-        start = self._manifest.location(node)
-        entry = start if isinstance(node, Source) else self._manifest.property_locations.get(node.unique_id)
-        try:
-            text = self._files.read(entry.path) if entry else ""
-        except TransformError:
-            return start
-        for line in read_lines(text):
-            is_column = line.key == "name" and line.levels[-1:] == ["columns"]
-            if entry and is_column and line.entries[-1].name.lower() == column.name:
-                place = span_in(entry.path, text, *line.value.span("value"))
-                if line.entries[-2].name == node.name and (place.line or 1) >= (entry.line or 1):
-                    return place
-        return start
+        is_described = node.unique_id in self._manifest.property_locations
+        place = column_entry(self._runtime, node, column.name) if is_described else None
+        return place if place and place.column else self._manifest.location(node)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tui_transform.engine.analysis.editing.jinja_text import tags_in
 from tui_transform.engine.analysis.editing.source_text import SourceText
 from tui_transform.engine.analysis.editing.yaml_text import read_lines
+from tui_transform.engine.analysis.jinja_text import tags_in
 from tui_transform.engine.core.edits import span_in
 from tui_transform.engine.core.reports.editing import Symbol, SymbolKind
 

@@ -7,16 +7,16 @@ from itertools import chain
 from msgspec.structs import replace
 
 from tui_transform.engine.analysis.editing.column_symbols import ColumnSymbols
-from tui_transform.engine.analysis.editing.jinja_text import (
+from tui_transform.engine.analysis.editing.source_text import SourceText
+from tui_transform.engine.analysis.editing.vocabulary import REFERABLE, Vocabulary, plain
+from tui_transform.engine.analysis.editing.yaml_text import Line, last_line
+from tui_transform.engine.analysis.jinja_text import (
     Expression,
     open_tag,
     read_expression,
     sql_of,
     variables,
 )
-from tui_transform.engine.analysis.editing.source_text import SourceText
-from tui_transform.engine.analysis.editing.vocabulary import REFERABLE, Vocabulary, plain
-from tui_transform.engine.analysis.editing.yaml_text import Line, last_line
 from tui_transform.engine.core.reports.editing import Symbol
 from tui_transform.engine.parse.properties.key_checks import KNOWN_KEYS
 from tui_transform.engine.project.package import PROJECT_FILE, PROJECT_KEYS
@@ -202,7 +202,7 @@ class Slots:
     def _entry_names(self, line: Line) -> Iterable[Symbol]:
         match line.levels:
             case ["macros"]:
-                return (macro for macro in self._vocabulary.macros(self._source.package))
+                return self._vocabulary.macros(self._source.package)
             case ["sources"]:
                 return self._vocabulary.sources()
             case ["sources", "tables"]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from tui_transform.engine.analysis.editing.jinja_text import sql_of
+from tui_transform.engine.analysis.jinja_text import sql_of
 from tui_transform.engine.analysis.references import called, node_calls
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.compile.compiler import inline_node

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tui_transform.engine.analysis.editing.jinja_text import parameters
+from tui_transform.engine.analysis.jinja_text import parameters
 from tui_transform.engine.builtins.macro_aliases import MissingMacro
 from tui_transform.engine.builtins.materializations.merging.schema_changes import POLICIES
 from tui_transform.engine.builtins.runtime import Runtime
@@ -184,11 +184,9 @@ class Vocabulary:
     def _place_of_var(self, name: str) -> Location | None:
         project = self._project
         package = project.packages[self._package]
-        own = (
-            ("vars.yml", project.file_vars)
-            if project.file_vars
-            else (PROJECT_FILE, project.settings.get("vars"))
-        )
+        own = (PROJECT_FILE, project.settings.get("vars"))
+        if project.file_vars:
+            own = ("vars.yml", project.file_vars)
         for path, given in (own, (package.folder + PROJECT_FILE, package.settings.get("vars"))):
             for scoped in ((given or {}).get(self._package), given):
                 if isinstance(scoped, dict) and name in scoped:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from tui_transform.engine.analysis.check.checker import Checker
+from tui_transform.engine.analysis.places import whole_word
 from tui_transform.engine.analysis.rename.column_flow import ColumnFlow
 from tui_transform.engine.analysis.rename.column_mentions import (
     COLUMN_CONFIGS,
@@ -13,10 +14,10 @@ from tui_transform.engine.analysis.rename.column_mentions import (
     ColumnMentions,
     Mention,
 )
-from tui_transform.engine.analysis.rename.column_sql import SqlRewrite, code_of
+from tui_transform.engine.analysis.rename.column_sql import SqlRewrite
 from tui_transform.engine.analysis.rename.column_unread import list_unread
 from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows
-from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
+from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot
 from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.nodes import Model, Node, Seed, Source, Templated
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows, Usage
@@ -33,12 +34,9 @@ def column_usages(text: ProjectText, checker: Checker, unique_id: str, column: s
     flow = ColumnFlow(text, checker, text.manifest.nodes[unique_id], column)
     mentions = ColumnMentions(text, column)
     uses = [text.spot(use.location) for node in flow.readers.values() for use in flow.uses(node)]
-    uses += [
-        mention.spot for mention in _mentions(flow, mentions) if flow.carriers.intersection(mention.owners)
-    ]
-    own = [text.spot(alias) for alias in flow.aliases if alias] or [
-        text.spot(u.location) for u in flow.spellers
-    ]
+    uses += [one.spot for one in _mentions(flow, mentions) if flow.carriers.intersection(one.owners)]
+    aliases = list(filter(None, flow.aliases))
+    own = map(text.spot, aliases or [use.location for use in flow.spellers])
     return text.usages([*own, *_seed_header(flow, mentions)], uses)
 
 
@@ -73,9 +71,7 @@ def rename_column(
     described = list(_mentions(flow, mentions))
     sql.rewrite({mention.spot for mention in described})
     _rewrite_mentions(flow, draft, sql, described)
-    after = draft.applied().manifest
-    for problem in after.problems:
-        raise refusal(f"The project would no longer parse: {problem.message}", at=problem.location)
+    after = draft.applied_cleanly().manifest
     for key in sorted(flow.carriers):
         _remark_on(flow, draft, after.nodes[key])
     if stored_rows != "abandon":
@@ -98,7 +94,7 @@ def _mentions(flow: ColumnFlow, mentions: ColumnMentions) -> Iterator[Mention]:
         is_shared = len(mention.owners) > 1 and flow.carriers.intersection(mention.owners)
         yield mention._replace(owners=list(filter(has_it, mention.owners))) if is_shared else mention
     for node in flow.readers.values():
-        for spot in mentions.in_config_calls(code_of(flow.text, node)):
+        for spot in mentions.in_config_calls(flow.text.code_of(node)):
             yield Mention(spot, [node.unique_id])
 
 

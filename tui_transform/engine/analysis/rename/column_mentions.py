@@ -1,12 +1,14 @@
 """Where YAML, configs and CSV headers name a column, and whose column each place means."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tui_transform.engine.analysis.references import closed_tags
-from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, Yaml, whole_word
+from tui_transform.engine.analysis.jinja_text import tags_in
+from tui_transform.engine.analysis.places import whole_word
+from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, Yaml
 from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.project.package import PROJECT_FILE
 from tui_transform.engine.templating.tags import STRING
@@ -15,16 +17,8 @@ COLUMN_CONFIGS = frozenset(
     {
         *("unique_key", "check_cols", "updated_at", "event_time", "column_types", "indexes"),
         *("merge_update_columns", "merge_exclude_columns", "incremental_predicates", "predicates"),
-        *(
-            "partition_by",
-            "partitioned_by",
-            "cluster_by",
-            "clustered_by",
-            "order_by",
-            "sorted_by",
-            "sort",
-            "dist",
-        ),
+        *("partition_by", "partitioned_by", "cluster_by", "clustered_by"),
+        *("order_by", "sorted_by", "sort", "dist"),
         *("primary_key", "zorder", "liquid_clustered_by", "loaded_at_field"),
     }
 )
@@ -57,11 +51,11 @@ class ColumnMentions:
         self._text = text
         self._name = name.lower()
         self._word = whole_word(name)
-        self._by_name: dict[tuple[str, str, str], list[str]] = {}
+        self._by_name = defaultdict[tuple[str, str, str], list[str]](list)
         for node in text.manifest.nodes.values():
             if isinstance(node, Source) or node.resource_type in ("model", "seed", "snapshot"):
                 key = (node.package_name, getattr(node, "source_name", ""), node.name)
-                self._by_name.setdefault(key, []).append(node.unique_id)
+                self._by_name[key].append(node.unique_id)
 
     def in_yaml(self) -> Iterator[Mention]:
         """Of every node, since an anchor or a fixture may serve several."""
@@ -69,19 +63,15 @@ class ColumnMentions:
         has_fixtures = any(text.mentioning(self._name, "fixture"))
         for file in text.mentioning("unit_tests" if has_fixtures else self._name, "properties"):
             for test in text.document(file.shown).at("unit_tests").items():
-                yield from self._unit_test(
-                    test, self._by_name.get((file.package, "", test.at("model").text), [])
-                )
+                yield from self._unit_test(test, self._by_name[file.package, "", test.at("model").text])
         for file in text.mentioning(self._name, "properties"):
             document = text.document(file.shown)
             for entry in (e for key in ("models", "seeds", "snapshots") for e in document.at(key).items()):
-                yield from self._versioned(
-                    entry, self._by_name.get((file.package, "", entry.at("name").text), [])
-                )
+                yield from self._versioned(entry, self._by_name[file.package, "", entry.at("name").text])
             for source in document.at("sources").items():
                 for table in source.at("tables").items():
                     key = (file.package, source.at("name").text, table.at("name").text)
-                    yield from self._entry(table, self._by_name.get(key, []))
+                    yield from self._entry(table, self._by_name[key])
             for model in document.at("semantic_models").items():
                 yield from self._elements(model, self._called(model.at("model")))
         for kind in ("model", "seed", "snapshot") if self._word.search(text.read(PROJECT_FILE)) else ():
@@ -90,7 +80,7 @@ class ColumnMentions:
 
     def in_config_calls(self, code: Spot) -> Iterator[Spot]:
         source = self._text.text_at(code)
-        for tag in closed_tags(source):
+        for tag in tags_in(source):
             if tag.kind == "comment" or not re.search(r"\bconfig\s*\(", source[tag.start : tag.end]):
                 continue
             keys: list[str] = []  # for each open bracket, the key whose value is being read

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from tui_transform.engine.analysis.check.checker import Checker
-from tui_transform.engine.analysis.references import closed_tags
+from tui_transform.engine.analysis.jinja_text import tags_in, with_stand_ins
+from tui_transform.engine.analysis.places import whole_word
 from tui_transform.engine.analysis.rename.column_check import Comparison
 from tui_transform.engine.analysis.rename.column_flow import ColumnFlow, is_aliased
 from tui_transform.engine.analysis.rename.draft import Draft
-from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
+from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot
 from tui_transform.engine.core.errors import Location, refusal
 from tui_transform.engine.core.nodes import Model, Snapshot, Templated
 from tui_transform.engine.core.relation import UNQUOTED
@@ -23,18 +24,8 @@ _STRING = re.compile(
 )
 
 
-def code_of(text: ProjectText, node: Templated) -> Spot:
-    """Empty for code that is in YAML."""
-    place = text.manifest.code_start(node)
-    start = text.spot(place)
-    return start._replace(end=start.start + len(node.raw_code)) if place.column else start
-
-
 def _without_tags(source: str) -> str:
-    sql = list(source)
-    for tag in closed_tags(source):
-        sql[tag.start : tag.end] = ("?" if tag.kind == "expression" else " ") * (tag.end - tag.start)
-    return "".join(sql)
+    return with_stand_ins(source, lambda tag: "?" if tag.kind == "expression" else "")
 
 
 def names_outside_tags(text: ProjectText, code: Spot, name: str) -> Iterator[Spot]:
@@ -52,7 +43,7 @@ def names_outside_tags(text: ProjectText, code: Spot, name: str) -> Iterator[Spo
 
 
 def _names_in_tags(text: ProjectText, code: Spot, name: str) -> Iterator[Spot]:
-    for tag in closed_tags(text.text_at(code)):
+    for tag in tags_in(text.text_at(code)):
         inside = Spot(code.path, code.start + tag.start, code.start + tag.end)
         for string in text.search(_STRING, inside, 1) if tag.kind in ("expression", "statement") else ():
             if string.start >= 0:
@@ -73,9 +64,7 @@ class SqlRewrite:
         self._flow = flow
         self._draft = draft
         self._text = flow.text
-        self._added: defaultdict[str, list[str]] = defaultdict(
-            list
-        )  # by node, SQL that is more than the name
+        self._added = defaultdict[str, list[str]](list)  # by node, SQL that is more than the name
         self._guesses: dict[str, list[Spot]] = {}  # by node, strings in Jinja that may have given the name
         self._checker: Checker | None = None
 
@@ -149,7 +138,7 @@ class SqlRewrite:
     def _guess(self, node: Templated) -> None:
         if node.unique_id not in self._guesses:
             known = {self._text.spot(use.location) for use in self._flow.maps.of(node.unique_id).uses}
-            strings = _names_in_tags(self._text, code_of(self._text, node), self._flow.name)
+            strings = _names_in_tags(self._text, self._text.code_of(node), self._flow.name)
             self._guesses[node.unique_id] = [spot for spot in strings if spot not in known]
             for spot in self._guesses[node.unique_id]:
                 self.rename(spot)
@@ -186,7 +175,7 @@ class SqlRewrite:
             self._rename_in_star(node)
         for use in (use for use in spellers if not is_aliased(use)):
             spot = self._text.spot(use.location)
-            code = code_of(self._text, node)
+            code = self._text.code_of(node)
             if not use.written or spot not in names_outside_tags(self._text, code, flow.name):
                 raise refusal(
                     f"Jinja writes {flow.name} in {node.label}, so it cannot be given an alias.",
@@ -203,7 +192,7 @@ class SqlRewrite:
     def _rename_in_star(self, node: Templated) -> None:
         flow = self._flow
         text = self._text
-        code = code_of(text, node)
+        code = text.code_of(node)
         tokens = text.project.syntax.tokens(_without_tags(text.text_at(code)))
         outer = [token for depth, token in with_depths(tokens) if not depth]
         lists = [outer[index + 1 : index + 3] for index, token in enumerate(outer) if token.key == "select"]
@@ -222,17 +211,16 @@ class SqlRewrite:
         self._added[node.unique_id].append(f"rename ({old} as {new})")
 
     def _compare(self) -> Comparison:
-        after = self._draft.applied()
+        after = self._draft.applied_cleanly()
         self._checker = self._checker or Checker(after)
-        for problem in after.manifest.problems:
-            raise refusal(f"The project would no longer parse: {problem.message}", at=problem.location)
         return Comparison(self._flow, self._draft, self.new, ProjectText(after), self._checker)
 
     def _amend(self, node: Templated, comparison: Comparison) -> bool:
         """What reads past an added alias goes by that name. A guess that changes more is taken back."""
         flow = self._flow
         draft = self._draft
-        before = dict(draft.edits[self._text.path_of(node)])
+        path = self._text.path_of(node)
+        before = dict(draft.edits[path])
         if node is flow.root or node.unique_id in flow.stopped:
             for use, is_bound in list(comparison.changed_uses(node)):
                 if use.written and use.name.lower() == flow.name and not is_bound:
@@ -242,11 +230,9 @@ class SqlRewrite:
         if node.unique_id in self._guesses and (has_changed or any(comparison.changed_uses(node))):
             for spot in self._guesses[node.unique_id]:
                 draft.take_back(spot)
-        elif has_changed and self._text.is_ours(
-            self._text.path_of(node)
-        ):  # such as a list of columns to omit
+        elif has_changed and self._text.is_ours(path):  # such as a list of columns to omit
             self._guess(node)
-        return before != draft.edits[self._text.path_of(node)]
+        return before != draft.edits[path]
 
     def _verify(self, node: Templated, comparison: Comparison) -> None:
         flow = self._flow
@@ -283,7 +269,7 @@ class SqlRewrite:
         text = self._text
         flow = self._flow
         draft = self._draft
-        code = code_of(text, node)
+        code = text.code_of(node)
         found = flow.maps.of(node.unique_id)
         for gap in found.gaps[:1] if flow.carriers.intersection(node.parents) else ():
             draft.miss(Location(code.path), f"{node.label} may use it unseen: {gap}")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from tui_transform.engine.analysis.places import whole_word
 from tui_transform.engine.analysis.references import node_calls
 from tui_transform.engine.analysis.rename.column_flow import ColumnFlow
-from tui_transform.engine.analysis.rename.column_sql import code_of, names_outside_tags, possible_uses
+from tui_transform.engine.analysis.rename.column_sql import names_outside_tags, possible_uses
 from tui_transform.engine.analysis.rename.draft import Draft
-from tui_transform.engine.analysis.rename.project_text import Spot, whole_word
+from tui_transform.engine.analysis.rename.project_text import Spot
 from tui_transform.engine.analysis.rename.table_names import written_in
 from tui_transform.engine.changes.calls import CallGraph
 from tui_transform.engine.core.errors import Location
@@ -41,7 +42,7 @@ class _Unread:
         for node in (*text.manifest.nodes.values(), *text.manifest.disabled_nodes):
             is_read = self._flow.readers.get(node.unique_id) is node
             if isinstance(node, Templated) and not is_read and self._word.search(node.raw_code):
-                code = code_of(text, node)
+                code = text.code_of(node)
                 if text.is_ours(code.path) and self._reads_a_carrier(code):
                     reason = f"{node.label} is disabled, or reads the table by no ref of this target"
                     for spot in possible_uses(text, code, self._flow.name, node.language):
@@ -56,8 +57,7 @@ class _Unread:
         for macro in manifest.macros.values():
             if macro.package_name != manifest.project_name or not self._word.search(macro.macro_sql):
                 continue
-            start = text.spot(manifest.code_start(macro))
-            code = start._replace(end=start.start + len(macro.macro_sql))
+            code = text.code_of(macro)
             is_unread = macro.name.startswith("test_") or _BRANCH.search(macro.macro_sql)
             if self._reads_a_carrier(code):
                 spots = possible_uses(text, code, self._flow.name)

@@ -35,9 +35,8 @@ def keeps_rows(node: Node) -> bool:
     if not isinstance(node, Model):
         return isinstance(node, Snapshot)
     # On another target it may be incremental.
-    if "incremental" in str(node.unrendered_config.get("materialized")) or _MAY_BE_INCREMENTAL.search(
-        node.raw_code
-    ):
+    as_written = str(node.unrendered_config.get("materialized"))
+    if "incremental" in as_written or _MAY_BE_INCREMENTAL.search(node.raw_code):
         return True
     if node.materialized == "table":
         return bool(_READS_ITSELF.search(_HOOK.sub("", node.raw_code)))
@@ -125,6 +124,11 @@ class Draft:
             unsaved[self.text.project.root / file.path] = None
             unsaved[self.text.project.root / file.final_path] = file.after
         self._after.load(unsaved=unsaved)
+        return self._after
+
+    def applied_cleanly(self) -> OpenProject:
+        for problem in self.applied().manifest.problems:
+            raise refusal(f"The project would no longer parse: {problem.message}", at=problem.location)
         return self._after
 
     def plan(self, summary: str) -> RenamePlan:

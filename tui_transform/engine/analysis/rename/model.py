@@ -5,9 +5,11 @@ from collections import Counter
 from contextlib import suppress
 from fnmatch import fnmatch
 
-from tui_transform.engine.analysis.references import closed_tags, node_calls
+from tui_transform.engine.analysis.jinja_text import tags_in
+from tui_transform.engine.analysis.places import whole_word
+from tui_transform.engine.analysis.references import node_calls
 from tui_transform.engine.analysis.rename.draft import Draft, check_name, keeps_rows
-from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, whole_word
+from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot
 from tui_transform.engine.analysis.rename.selectors import written_criteria
 from tui_transform.engine.analysis.rename.table_names import implicit_aliases, written_out
 from tui_transform.engine.analysis.rename.usages import definitions, entries, node_uses
@@ -78,34 +80,28 @@ class _ModelRename:
         self._compare_nodes(after.manifest)
         self._compare_selections(after.manifest)
         moved = [node for node in self._enabled if self._moves_table(node, after)]
-        for node in self._nodes:
-            if (
-                node not in self._enabled
-                and keeps_rows(node)
-                and not node.config.get("alias")
-                and self._stored_rows != "abandon"
-            ):
-                message = f"{node.label} is disabled here, and may have stored rows on another target."
-                raise refusal(
-                    message,
-                    f"First give it the alias '{node.alias or node.name}'.",
-                    at=self._before.location(node),
-                )
+        if self._stored_rows != "abandon":
+            self._refuse_disabled_stores()
         if moved:
             self._follow_table(moved, after)
         self._list_mentions()
         self._list_vars()
         return self._draft.plan(f"Rename the {self._nodes[0].resource_type} {self._old} to {self._new}")
 
+    def _refuse_disabled_stores(self) -> None:
+        for node in self._nodes:
+            if node not in self._enabled and keeps_rows(node) and not node.config.get("alias"):
+                message = f"{node.label} is disabled here, and may have stored rows on another target."
+                hint = f"First give it the alias '{node.alias or node.name}'."
+                raise refusal(message, hint, at=self._before.location(node))
+
     def _check_name(self) -> None:
         new = self._new
         check_name(new)
         for node in _referable(self._before):
             if node.name == new or (node.name.lower() == new.lower() and node.unique_id not in self._new_ids):
-                raise refusal(
-                    f"There already is a {node.resource_type} named '{node.name}'.",
-                    at=self._before.location(node),
-                )
+                message = f"There already is a {node.resource_type} named '{node.name}'."
+                raise refusal(message, at=self._before.location(node))
 
     def _rename_definition(self, node: Buildable) -> None:
         text = self._text
@@ -173,17 +169,15 @@ class _ModelRename:
 
     def _compare_selections(self, after: Manifest) -> None:
         root = self._text.project.root
-        earlier = Methods(self._before)
-        later = Methods(after)
+        sides = Methods(self._before), Methods(after)
         for method, value, spot in written_criteria(self._text):
             if self._draft.is_edited(spot):
                 continue
             if method == "path":  # it is matched on disk, where nothing has moved yet
                 differs = any(fnmatch(a, value) != fnmatch(b, value) for a, b in self._draft.moves.items())
             else:
-                differs = self._picked(earlier.search(method, value, root)) != self._picked(
-                    later.search(method, value, root)
-                )
+                was, now = (self._picked(side.search(method, value, root)) for side in sides)
+                differs = was != now
             if differs:
                 self._draft.miss(spot, f"'{value}' will select other nodes than now")
 
@@ -194,10 +188,8 @@ class _ModelRename:
     def _moves_table(self, node: Buildable, after: OpenProject) -> bool:
         """Also when an ephemeral model's CTE gets another name."""
         twin = after.manifest.nodes.get(self._new_ids[node.unique_id])
-        if not isinstance(twin, Buildable) or (twin.relation_name, twin.alias) == (
-            node.relation_name,
-            node.alias,
-        ):
+        name = (node.relation_name, node.alias)
+        if not isinstance(twin, Buildable) or (twin.relation_name, twin.alias) == name:
             return False
         if keeps_rows(node) and self._stored_rows != "abandon":
             self._keep_table(node)
@@ -243,9 +235,9 @@ class _ModelRename:
                 rows = "with its stored rows" if keeps_rows(node) else "until you drop it; `orphans` lists it"
                 draft.note(node, f"{table} stays in the warehouse {rows}")
         for sharing in on_one_relation(self._before, text.open.adapter):
-            built = next((node for node in sharing if node in moved), None)
-            for source in (node for node in sharing if built and isinstance(node, Source)):
-                self._point_source(source, after.manifest.nodes[self._new_ids[built.unique_id]])  # type: ignore[union-attr]
+            if built := next((node for node in sharing if node in moved), None):
+                for source in (node for node in sharing if isinstance(node, Source)):
+                    self._point_source(source, after.manifest.nodes[self._new_ids[built.unique_id]])
 
     def _point_source(self, source: Source, twin: Node) -> None:
         """A source that reads the node's table would otherwise go on reading the old one."""
@@ -295,7 +287,7 @@ class _ModelRename:
                 continue
             explained = [(call.start, call.end) for call in node_calls(source)]
             explained += [match.span() for match in _OTHER_NAMES.finditer(source)]
-            for tag in closed_tags(source):
+            for tag in tags_in(source):
                 for spot in text.search(string, Spot(file.shown, tag.start, tag.end), 1):
                     if tag.kind != "comment" and not any(a <= spot.start < b for a, b in explained):
                         self._draft.miss(spot, f"this string may mean the {self._nodes[0].resource_type}")

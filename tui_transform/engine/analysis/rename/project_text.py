@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import yaml
 
+from tui_transform.engine.analysis.places import offset_at, text_of, whole_word
 from tui_transform.engine.analysis.references import Call, called, node_calls
 from tui_transform.engine.core.edits import span_in
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location
 from tui_transform.engine.core.graph.name_index import NameIndex
-from tui_transform.engine.core.nodes import Resource
+from tui_transform.engine.core.nodes import Macro, Resource, Templated
 from tui_transform.engine.core.reports.renames import Usage
 from tui_transform.engine.parse.context import name_index
 from tui_transform.engine.project.discovery import SourceFile, discover
@@ -27,10 +28,6 @@ class Spot(NamedTuple):
     path: str
     start: int
     end: int
-
-
-def whole_word(word: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w$]){re.escape(word)}(?![\w$])", re.IGNORECASE)
 
 
 class Yaml(NamedTuple):
@@ -74,9 +71,8 @@ class Yaml(NamedTuple):
         """At every depth, without keys."""
         if isinstance(self.node, yaml.ScalarNode):
             yield self
-        for item in (
-            self.items() if isinstance(self.node, yaml.SequenceNode) else [v for _, v in self.pairs()]
-        ):
+        is_list = isinstance(self.node, yaml.SequenceNode)
+        for item in self.items() if is_list else [value for _, value in self.pairs()]:
             yield from item.scalars()
 
 
@@ -86,7 +82,6 @@ class ProjectText:
         self.project = open_project.project
         self.manifest = open_project.manifest
         self._texts: dict[str, str] = {}
-        self._line_starts: dict[str, list[int]] = {}
         self._documents: dict[str, Yaml] = {}
 
     @cached_property
@@ -106,9 +101,7 @@ class ProjectText:
     def read(self, path: str) -> str:
         """Empty for a file that is absent or unreadable."""
         if path not in self._texts:
-            self._texts[path] = ""
-            with suppress(TransformError):
-                self._texts[path] = self.project.files.read(path)
+            self._texts[path] = text_of(self.project.files, path)
         return self._texts[path]
 
     def read_beginning(self, path: str) -> str:
@@ -152,12 +145,17 @@ class ProjectText:
         return span_in(spot.path, self.read(spot.path), spot.start, spot.end)
 
     def spot(self, place: Location) -> Spot:
-        if place.path not in self._line_starts:
-            self._line_starts[place.path] = [0, *(m.end() for m in re.finditer("\n", self.read(place.path)))]
-        starts = self._line_starts[place.path]
-        start = starts[min(place.line or 1, len(starts)) - 1] + (place.column or 1) - 1
-        end = starts[place.end_line - 1] + (place.end_column or 1) - 1 if place.end_line else start
+        text = self.read(place.path)
+        start = offset_at(text, place.line, place.column)
+        end = offset_at(text, place.end_line, place.end_column) if place.end_line else start
         return Spot(place.path, start, end)
+
+    def code_of(self, holder: Templated | Macro) -> Spot:
+        """Empty for code that is in YAML."""
+        place = self.manifest.code_start(holder)
+        start = self.spot(place)
+        code = holder.macro_sql if isinstance(holder, Macro) else holder.raw_code
+        return start._replace(end=start.start + len(code)) if place.column else start
 
     def called(self, call: Call, path: str) -> str | None:
         return called(self.manifest, call, self.files[path].package, self._names)

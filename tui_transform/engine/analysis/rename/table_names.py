@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from tui_transform.engine.analysis.references import closed_tags, node_calls
+from tui_transform.engine.analysis.jinja_text import with_stand_ins
+from tui_transform.engine.analysis.references import node_calls
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot
 from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.sql.table_aliases import alias_edits
 from tui_transform.engine.sql.tokens import Token, with_depths
+from tui_transform.engine.templating.tags import Tag
 
 _THIS = re.compile(r"\{\{-?\s*this\s*-?\}\}")
 _BEFORE_TABLE = ("from", "join", "update", "into", "table", "exists")
@@ -34,20 +36,18 @@ def implicit_aliases(text: ProjectText, node: Buildable, new: str) -> Iterator[t
 def _with_stand_ins(text: ProjectText, path: str, node: Buildable) -> tuple[str, dict[str, str]]:
     """The file with a word of the same length for each expression, and the words that mean the node."""
     source = text.read(path)
-    characters = list(source)
-    stand_ins = {}
-    for tag in closed_tags(source):
+    words = {}
+
+    def stand_in(tag: Tag) -> str:
         code = source[tag.start : tag.end]
-        word = ("x" if tag.kind == "expression" else " ") * len(code)
-        calls = [
-            call for call in node_calls(code) if not (code[: call.start] + code[call.end :]).strip("{}- \n")
-        ]
+        calls = (one for one in node_calls(code) if not (code[: one.start] + code[one.end :]).strip("{}- \n"))
         is_this = path == text.path_of(node) and _THIS.fullmatch(code)
         if is_this or any(text.called(call, path) == node.unique_id for call in calls):
-            word = "q" * len(code)
-            stand_ins[word] = node.alias
-        characters[tag.start : tag.end] = word
-    return "".join(characters), stand_ins
+            words["q" * len(code)] = node.alias
+            return "q" * len(code)
+        return "x" * len(code) if tag.kind == "expression" else ""
+
+    return with_stand_ins(source, stand_in), words
 
 
 def _same_query(tokens: list[Token], offset: int) -> Iterator[Token]:

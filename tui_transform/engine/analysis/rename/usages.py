@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from tui_transform.engine.analysis.references import macro_calls, node_calls
 from tui_transform.engine.analysis.rename.project_text import ProjectText, Spot, Yaml
 from tui_transform.engine.analysis.rename.selectors import written_criteria
-from tui_transform.engine.core.nodes import Buildable, Macro, Node, Source
+from tui_transform.engine.core.nodes import Buildable, DataTest, Macro, Node, Source
 from tui_transform.engine.core.reports.renames import Usage
 from tui_transform.engine.graph.methods import Methods
 from tui_transform.engine.project.package import PROJECT_FILE
@@ -95,9 +95,8 @@ def _selections(text: ProjectText, name: str, ids: Collection[str]) -> Iterator[
 def _macro_usages(text: ProjectText, macro: Macro) -> list[Usage]:
     name = macro.name
     test = name.removeprefix("test_")
-    start = text.spot(text.manifest.code_start(macro))
     heading = re.compile(r"\{%[-+]?\s*\w+\s+(\w+)")
-    defined = list(text.search(heading, start._replace(end=start.start + len(macro.macro_sql)), 1))[:1]
+    defined = list(text.search(heading, text.code_of(macro), 1))[:1]
     dispatched = re.compile(
         rf"dispatch\(\s*(?:\w+\s*=\s*)?{_QUOTE}({re.escape(name.partition('__')[2])}){_QUOTE}"
     )
@@ -115,8 +114,8 @@ def _macro_usages(text: ProjectText, macro: Macro) -> list[Usage]:
     for file in text.mentioning(name.partition("__")[2], "macros") if "__" in name else ():
         uses += text.search(dispatched, file.shown, 1)
     if test != name:
-        tests = (n for n in text.manifest.nodes.values() if getattr(n, "test_metadata", None))
-        paths = {text.path_of(n) for n in tests if macro.unique_id in getattr(n, "depends_on").macros}  # noqa: B009
+        tests = (n for n in text.manifest.nodes.values() if isinstance(n, DataTest) and n.test_metadata)
+        paths = {text.path_of(node) for node in tests if macro.unique_id in node.depends_on.macros}
         uses += [spot for path in paths for spot in text.search(as_test, path, 1)]
     return text.usages(defined, uses)
 

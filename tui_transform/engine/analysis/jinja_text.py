@@ -64,7 +64,7 @@ def open_tag(before: str) -> Tag | None:
 
 def sql_of(text: str) -> str:
     """With blanks for the tags, so that every offset holds."""
-    return _with_stand_ins(text, lambda tag: "")
+    return with_stand_ins(text, lambda tag: "")
 
 
 def sketch_of(text: str) -> str:
@@ -79,19 +79,17 @@ def sketch_of(text: str) -> str:
         has_own_lines = not before.strip() and _LINE_END.match(text, tag.end)
         return "" if has_own_lines else STAND_IN
 
-    return _with_stand_ins(text, stand_in)
+    return with_stand_ins(text, stand_in)
 
 
-def _with_stand_ins(text: str, stand_in: Callable[[Tag], str]) -> str:
+def with_stand_ins(text: str, stand_in: Callable[[Tag], str]) -> str:
+    """Each is padded with blanks to the length of its tag."""
     parts = []
     position = 0
     for tag in tags_in(text):
         start = stand_in(tag)
-        parts += [
-            text[position : tag.start],
-            start,
-            _VISIBLE.sub(" ", text[tag.start + len(start) : tag.end]),
-        ]
+        blanks = _VISIBLE.sub(" ", text[tag.start + len(start) : tag.end])
+        parts += [text[position : tag.start], start, blanks]
         position = tag.end
     return "".join([*parts, text[position:]])
 
