@@ -1,10 +1,11 @@
-"""A workspace for commands that ask questions and start no run."""
+"""The workspace and the output of commands that ask questions and start no run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 
+from tui_transform.cli.flag_kinds import Decorator
 from tui_transform.engine.core.common_causes import merged_problems
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.events import Event, Message
@@ -13,14 +14,22 @@ from tui_transform.engine.core.text.terminal import printable
 from tui_transform.engine.workspace.workspace import Workspace
 
 
+def output_flag(help: str) -> Decorator:
+    return click.option("--output", "form", type=click.Choice(["text", "json"]), default="text", help=help)
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(printable(text), err=err)
+
+
 def print_messages(event: Event) -> None:
     """Such as the notice that a login is waiting in the browser. Standard output is for the answer."""
     if isinstance(event, Message) and event.level != "debug":
-        click.echo(printable(event.text), err=True)
+        say(event.text, err=True)
 
 
 def print_warning(text: str, name: str) -> None:
-    click.echo(printable(f"Warning: {text}"), err=True)
+    say(f"Warning: {text}", err=True)
 
 
 @contextmanager
@@ -36,5 +45,5 @@ def loaded_workspace(options: ProjectOptions, despite_errors: bool = False) -> I
     finally:
         workspace.release()
     if problems:
-        click.echo(printable("\n\n".join(map(str, problems))), err=True)
+        say("\n\n".join(map(str, problems)), err=True)
         raise click.exceptions.Exit(2)

@@ -1,43 +1,33 @@
 """`check`: the mistakes that show without a warehouse."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+import json
+from typing import Any
 
 import click
+from msgspec.structs import asdict
 
+from tui_transform.cli.loading import loaded_workspace, output_flag, print_warning, say
 from tui_transform.cli.options import engine_flags, project_options, run_request, selection_flags
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.reports.findings import CheckReport
 from tui_transform.engine.core.text.phrases import count
-from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.core.reports.findings import CheckReport
 
 
 @click.command()
 @selection_flags
-@click.option(
-    "--output", "form", type=click.Choice(["text", "json"]), default="text", help="text is one a line."
-)
+@output_flag("text is one a line.")
 @click.option(
     "--show-unknown", is_flag=True, help="List the models that could not be checked in full, and why."
 )
 @engine_flags
 def check(form: str, show_unknown: bool, **flags: Any) -> None:
     """Find mistakes in Jinja, SQL, columns and YAML. No warehouse is opened. Exits with 1 on an error."""
-    from tui_transform.cli.loading import print_warning
-    from tui_transform.engine.workspace.workspace import Workspace
-
     request = run_request(Command.LIST, flags)
-    workspace = Workspace(project_options(flags))
-    try:
-        loaded = workspace.load()
+    with loaded_workspace(project_options(flags), despite_errors=True) as workspace:
+        loaded = workspace.loaded
         narrows = ("select", "exclude", "selector", "resource_types", "exclude_resource_types")
         selected = loaded.select(request, print_warning) if any(map(flags.get, narrows)) else None
         report = workspace.check(selected)
-    finally:
-        workspace.release()
     if form == "json":
         click.echo(_as_json(report))
     else:
@@ -51,7 +41,7 @@ def _print(report: CheckReport, show_unknown: bool) -> None:
     if show_unknown:
         lines += [f"{unique_id}: {reason}" for unique_id, reason in sorted(report.unknown.items())]
     if lines:
-        click.echo(printable("\n".join(lines)))
+        say("\n".join(lines))
     errors = sum(finding.severity == "error" for finding in report.findings)
     found = f"{count(errors, 'error')} and {count(len(report.findings) - errors, 'warning')}"
     summary = f"{found} in {count(report.checked, 'model')}."
@@ -62,10 +52,6 @@ def _print(report: CheckReport, show_unknown: bool) -> None:
 
 
 def _as_json(report: CheckReport) -> str:
-    import json
-
-    from msgspec.structs import asdict
-
     findings = [asdict(finding) for finding in report.findings]
     flat = [asdict(fields.pop("location")) | fields for fields in findings]
     return json.dumps({"findings": flat, "checked": report.checked, "unknown": report.unknown})

@@ -1,11 +1,14 @@
 """`diff`: what the selected models would hold, against what they hold."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+import json
+from typing import Any
 
 import click
+import msgspec
 
+from tui_transform.cli.console.reports import print_report
+from tui_transform.cli.execution import interruptible
+from tui_transform.cli.loading import loaded_workspace, output_flag, print_messages, print_warning, say
 from tui_transform.cli.options import (
     defer_flags,
     deferral,
@@ -15,13 +18,12 @@ from tui_transform.cli.options import (
     selection_flags,
 )
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.errors import refusal
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
+from tui_transform.engine.core.nodes import Node
+from tui_transform.engine.core.reports.diff_report import Line, report
+from tui_transform.engine.core.reports.queries import Diff, DiffNode
 from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.core.nodes import Node
-    from tui_transform.engine.core.reports.queries import Diff
-    from tui_transform.engine.workspace.workspace import Workspace
+from tui_transform.engine.workspace.workspace import Workspace
 
 _READS_BUILT_PARENTS = "A model upstream differs too. This diff reads it as it is built."
 
@@ -35,9 +37,7 @@ _READS_BUILT_PARENTS = "A model upstream differs too. This diff reads it as it i
 @click.option(
     "--samples", type=click.IntRange(0, 1000), default=5, help="Rows to show of each kind of change."
 )
-@click.option(
-    "--output", "form", type=click.Choice(["text", "json"]), default="text", help="json: a line a model."
-)
+@output_flag("json: a line a model.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything differs.")
 @defer_flags
 @project_flags
@@ -45,11 +45,6 @@ def diff(
     against: str | None, key: tuple[str, ...], samples: int, form: str, exit_code: bool, **flags: Any
 ) -> None:
     """Compare what a model would build with what is built. Nothing is written to the warehouse."""
-    from tui_transform.cli.execution import interruptible
-    from tui_transform.cli.loading import loaded_workspace, print_messages
-    from tui_transform.engine.core.errors import Cancelled, TransformError
-    from tui_transform.engine.core.reports.queries import Diff, DiffNode
-
     if not (flags["select"] or flags["selector"]):
         raise click.UsageError("Name the models to compare, with --select or --selector.")
     columns = tuple(name.strip() for text in key for name in text.split(","))
@@ -71,7 +66,7 @@ def diff(
                 raise
             except TransformError as error:
                 problem = workspace.explain(error)
-                click.echo(printable(f"{model.label}: {problem}\n"), err=True)
+                say(f"{model.label}: {problem}\n", err=True)
                 status = 2
             else:
                 assert isinstance(found, Diff)
@@ -85,8 +80,6 @@ def diff(
 
 def _models(workspace: Workspace, flags: dict[str, Any]) -> list[Node]:
     """Parents first. Ephemeral models are left out, unless that leaves nothing."""
-    from tui_transform.cli.loading import print_warning
-
     loaded = workspace.loaded
     graph = loaded.graph
     selected = set(loaded.select(run_request(Command.RUN, flags), print_warning))
@@ -97,16 +90,9 @@ def _models(workspace: Workspace, flags: dict[str, Any]) -> list[Node]:
 
 
 def _print_text(model: Node, found: Diff) -> None:
-    from tui_transform.cli.console.reports import print_report
-    from tui_transform.engine.core.reports.diff_report import Line, report
-
     print_report([Line("heading", printable(model.label)), *report(found), Line("plain", "")])
 
 
 def _print_json(model: Node, found: Diff) -> None:
-    import json
-
-    import msgspec
-
     fields = {"unique_id": model.unique_id, "identical": found.identical} | msgspec.structs.asdict(found)
     click.echo(json.dumps(msgspec.to_builtins(fields)))

@@ -1,12 +1,12 @@
 """`generate`: sources, staging models and YAML, drafted from what the warehouse holds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from tui_transform.cli.execution import interruptible
+from tui_transform.cli.loading import loaded_workspace, print_messages, print_warning, say
 from tui_transform.cli.options import (
     defer_flags,
     deferral,
@@ -16,11 +16,14 @@ from tui_transform.cli.options import (
     selection_flags,
 )
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.core.reports.scaffolds import ScaffoldQuery
-    from tui_transform.engine.workspace.workspace import Workspace
+from tui_transform.engine.core.reports.scaffolds import (
+    AddSource,
+    AddStaging,
+    AddYaml,
+    Scaffold,
+    ScaffoldQuery,
+)
+from tui_transform.engine.workspace.workspace import Workspace
 
 _dry_run_flag = click.option("--dry-run", is_flag=True, help="Print the edits, and write nothing.")
 
@@ -42,8 +45,6 @@ def source(
     schema: str, tables: tuple[str, ...], database: str | None, name: str | None, staging: bool, **flags: Any
 ) -> None:
     """Declare a schema's tables as sources, with their columns: those named, or else all."""
-    from tui_transform.engine.core.reports.scaffolds import AddSource
-
     _write(flags, lambda _: AddSource(schema, tables, database, name, staging))
 
 
@@ -54,8 +55,6 @@ def source(
 @project_flags
 def staging(sources: tuple[str, ...], **flags: Any) -> None:
     """Write a model that selects every column of each source table."""
-    from tui_transform.engine.core.reports.scaffolds import AddStaging
-
     criteria = [name if ":" in name else f"source:{name}" for name in sources]
     _write(flags, lambda workspace: AddStaging(_selected(workspace, flags, criteria, "source")))
 
@@ -68,8 +67,6 @@ def staging(sources: tuple[str, ...], **flags: Any) -> None:
 @project_flags
 def yaml(nodes: tuple[str, ...], **flags: Any) -> None:
     """Add the entries and columns that the YAML of models, seeds, snapshots and sources lacks."""
-    from tui_transform.engine.core.reports.scaffolds import AddYaml
-
     kinds = ("model", "seed", "snapshot", "source")
     defer = deferral(flags)
     _write(flags, lambda workspace: AddYaml(_selected(workspace, flags, list(nodes), *kinds), defer=defer))
@@ -79,8 +76,6 @@ def _selected(
     workspace: Workspace, flags: dict[str, Any], criteria: list[str], *kinds: str
 ) -> tuple[str, ...]:
     """Nodes of packages are left out, unless they are sources to be read."""
-    from tui_transform.cli.loading import print_warning
-
     select = (*flags["select"], *criteria)
     if not (select or flags["selector"]):
         raise click.UsageError("Name the nodes, or select them with --select.")
@@ -97,27 +92,18 @@ def _selected(
 
 
 def _write(flags: dict[str, Any], query_for: Callable[[Workspace], ScaffoldQuery]) -> None:
-    from tui_transform.cli.execution import interruptible
-    from tui_transform.cli.loading import print_messages
-    from tui_transform.engine.core.reports.scaffolds import Scaffold
-    from tui_transform.engine.workspace.workspace import Workspace
-
-    workspace = Workspace(project_options(flags))
-    try:
-        workspace.load()  # a model that reads the missing source is an error, and no reason to stop
-        with interruptible() as cancellation:
-            scaffold = workspace.query(query_for(workspace), cancellation, print_messages)
-    finally:
-        workspace.release()
+    # A model that reads the missing source is an error, and no reason to stop.
+    with loaded_workspace(project_options(flags), despite_errors=True) as workspace, interruptible() as stop:
+        scaffold = workspace.query(query_for(workspace), stop, print_messages)
     assert isinstance(scaffold, Scaffold)
     for note in [*scaffold.notes, *map(str, scaffold.problems)]:
-        click.echo(printable(note), err=True)
+        say(note, err=True)
     if flags["dry_run"]:
         lines = workspace.shown_edits(scaffold.files)
     else:
         workspace.apply_edits(scaffold.files)
         lines = [f"{'Wrote' if file.before is None else 'Added to'} {file.path}" for file in scaffold.files]
     for line in lines:
-        click.echo(printable(line))
+        say(line)
     if scaffold.problems:
         raise click.exceptions.Exit(1)

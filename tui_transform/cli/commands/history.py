@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from tui_transform.cli.console.choice import console
-from tui_transform.cli.console.statuses import status_word
+from tui_transform.cli.console.lines import status_word
 from tui_transform.cli.console.tables import aligned
 from tui_transform.cli.options import project_flags
 from tui_transform.engine.core.events import NodeResult, RunFinished, Status, results_in

@@ -1,19 +1,17 @@
 """`lineage`: the graph of a selection, or the path of one column."""
 
-from __future__ import annotations
-
 import gc
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from tui_transform.cli.column_report import ColumnReport
+from tui_transform.cli.loading import loaded_workspace, print_warning, say
 from tui_transform.cli.options import engine_flags, project_options, run_request, selection_flags
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.workspace.workspace import Workspace
+from tui_transform.engine.core.drawing.formats import graph_as
+from tui_transform.engine.workspace.workspace import Workspace
 
 
 @click.command()
@@ -30,8 +28,6 @@ if TYPE_CHECKING:
 @engine_flags
 def lineage(column: str | None, form: str, **flags: Any) -> None:
     """Draw the graph of the selected nodes, or trace a column. Nothing is sent to the warehouse."""
-    from tui_transform.cli.loading import loaded_workspace
-
     if column is not None and (flags["select"] or flags["exclude"] or flags["selector"]):
         raise click.UsageError(
             "--column follows one column through the whole project, and takes no selection."
@@ -41,13 +37,10 @@ def lineage(column: str | None, form: str, **flags: Any) -> None:
     with loaded_workspace(project_options(flags)) as workspace:
         text = _nodes(workspace, flags, form) if column is None else _column(workspace, column, form)
     if text:
-        click.echo(printable(text))
+        say(text)
 
 
 def _nodes(workspace: Workspace, flags: dict[str, Any], form: str) -> str:
-    from tui_transform.cli.loading import print_warning
-    from tui_transform.engine.core.drawing.formats import graph_as
-
     if not flags["resource_types"]:  # tests would outnumber everything else
         flags["exclude_resource_types"] += ("test", "unit_test")
     loaded = workspace.loaded
@@ -56,7 +49,5 @@ def _nodes(workspace: Workspace, flags: dict[str, Any], form: str) -> str:
 
 
 def _column(workspace: Workspace, name: str, form: str) -> str:
-    from tui_transform.cli.column_report import ColumnReport
-
     gc.disable()  # every syntax tree is kept to the end, so collecting would only scan them again
     return ColumnReport(workspace.named_column_lineage(name), workspace.loaded.manifest).as_form(form)

@@ -1,18 +1,19 @@
 """`query`: the rows of metrics."""
 
-from __future__ import annotations
-
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from tui_transform.cli.console.tables import aligned, table
+from tui_transform.cli.execution import interruptible
+from tui_transform.cli.loading import loaded_workspace, output_flag, print_messages, say
 from tui_transform.cli.options import defer_flags, deferral, project_flags, project_options
-from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.core.reports.queries import Cell, Column, Rows
+from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.reports import queries
+from tui_transform.engine.core.reports.queries import Cell, Column, Rows
+from tui_transform.engine.core.text.phrases import first_line
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
@@ -38,9 +39,7 @@ _NAMES: dict[str, Any] = {"multiple": True, "metavar": "NAMES", "callback": _nam
 @click.option("--saved-query", metavar="NAME", help="A saved query, instead of --metrics and --group-by.")
 @click.option("--explain", is_flag=True, help="Print the SQL, and send nothing.")
 @click.option("--list-group-by", is_flag=True, help="List what --metrics can be grouped by.")
-@click.option(
-    "--output", "form", type=click.Choice(["text", "json"]), default="text", help="json: a line a row."
-)
+@output_flag("json: a line a row.")
 @defer_flags
 @project_flags
 def query(
@@ -56,13 +55,6 @@ def query(
     **flags: Any,
 ) -> None:
     """Print the rows of metrics. Nothing is written to the warehouse."""
-    from tui_transform.cli.console.tables import aligned
-    from tui_transform.cli.execution import interruptible
-    from tui_transform.cli.loading import loaded_workspace, print_messages
-    from tui_transform.engine.core.errors import TransformError
-    from tui_transform.engine.core.reports import queries
-    from tui_transform.engine.core.text.phrases import first_line
-
     if bool(metrics) == bool(saved_query) or (saved_query and (group_by or list_group_by)):
         raise click.UsageError("Give either --metrics, with any --group-by, or --saved-query.")
     asked: queries.Query = queries.QueryMetrics(
@@ -83,11 +75,11 @@ def query(
         try:
             answer = workspace.query(asked, cancellation, print_messages)
         except TransformError as error:
-            click.echo(printable(str(workspace.explain(error))), err=True)
+            say(str(workspace.explain(error)), err=True)
             raise click.exceptions.Exit(2) from None
     match answer:
         case queries.CompiledSql():
-            click.echo(printable(answer.sql))
+            say(answer.sql)
         case queries.GroupBys():
             click.echo(aligned([(by.name, by.kind, first_line(by.description)) for by in answer.items]))
         case queries.Rows():
@@ -95,8 +87,6 @@ def query(
 
 
 def _print_rows(answer: Rows, form: str) -> None:
-    from tui_transform.cli.console.tables import table
-
     names = [column.name for column in answer.columns]
     if form == "json":
         for row in answer.rows:

@@ -1,19 +1,16 @@
 """`rename model` and `rename column`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
+from tui_transform.cli.loading import loaded_workspace, say
 from tui_transform.cli.options import project_flags, project_options
 from tui_transform.engine.core.reports.renames import RenamePlan, StoredRows
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from tui_transform.engine.workspace.workspace import Workspace
+from tui_transform.engine.workspace.workspace import Workspace
 
 _COLORS = {"+": "green", "-": "red", "@": "cyan"}
 _yes = click.option("--yes", "-y", is_flag=True, help="Apply the edits without asking.")
@@ -55,8 +52,6 @@ def column(old: str, new: str, yes: bool, stored_rows: StoredRows, **flags: Any)
 
 
 def _carry_out(planner: Callable[[Workspace], RenamePlan], yes: bool, flags: dict[str, Any]) -> None:
-    from tui_transform.cli.loading import loaded_workspace
-
     with loaded_workspace(project_options(flags)) as workspace:
         plan = planner(workspace)
         for line in workspace.shown_edits(plan.files):
@@ -66,7 +61,7 @@ def _carry_out(planner: Callable[[Workspace], RenamePlan], yes: bool, flags: dic
             is_warning = remarks is plan.missed  # which must show even where a script discards the diff
             if remarks:
                 click.secho(f"\n{heading}", bold=True, fg="yellow" if is_warning else None, err=is_warning)
-                click.echo(printable("\n".join(f"  {remark}" for remark in remarks)), err=is_warning)
+                say("\n".join(f"  {remark}" for remark in remarks), err=is_warning)
         files = count(len(plan.files), "file")
         click.echo()
         if not (yes or _agrees(printable(f"{plan.summary}, in {files}?"))):

@@ -1,13 +1,16 @@
 """`review`: what this branch would do."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
+import msgspec
 
+from tui_transform.cli.console.reports import print_report
+from tui_transform.cli.execution import interruptible
+from tui_transform.cli.loading import loaded_workspace, print_messages, say
 from tui_transform.cli.options import defer_flags, deferral, project_flags, project_options, selector_flags
-from tui_transform.engine.core.text.terminal import printable
+from tui_transform.engine.core.reports.queries import Review, ReviewBranch
+from tui_transform.engine.core.reports.review_report import as_markdown, report
 
 
 @click.command()
@@ -41,14 +44,6 @@ def review(
 
     The selection is of the models whose rows are compared.
     """
-    import msgspec
-
-    from tui_transform.cli.console.reports import print_report
-    from tui_transform.cli.execution import interruptible
-    from tui_transform.cli.loading import loaded_workspace, print_messages
-    from tui_transform.engine.core.reports.queries import Review, ReviewBranch
-    from tui_transform.engine.core.reports.review_report import as_markdown, report
-
     if samples is None:
         samples = 0 if form == "markdown" else 5
     query = ReviewBranch(
@@ -68,7 +63,7 @@ def review(
     elif form == "markdown":
         click.echo(as_markdown(found, with_values=samples > 0))
         for failure in failures:
-            click.echo(printable(str(failure)), err=True)
+            say(str(failure), err=True)
     else:
         print_report(report(found))
     raise click.exceptions.Exit(2 if failures or found.errors else int(exit_code and bool(found.nodes)))

@@ -1,12 +1,14 @@
 """`status`: what is stale, and why."""
 
-from __future__ import annotations
-
+import json
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import click
 
+from tui_transform.cli.execution import interruptible
+from tui_transform.cli.loading import loaded_workspace, output_flag, print_messages, print_warning, say
 from tui_transform.cli.options import (
     project_flags,
     project_options,
@@ -16,14 +18,9 @@ from tui_transform.cli.options import (
     warning_flags,
 )
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.nodes import Node
+from tui_transform.engine.core.reports.staleness import Cause, Stale, causes
 from tui_transform.engine.core.text.phrases import count
-from tui_transform.engine.core.text.terminal import printable
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-
-    from tui_transform.engine.core.nodes import Node
-    from tui_transform.engine.core.reports.staleness import Cause, Stale
 
 _KINDS = ("model", "seed", "snapshot", "test")
 _MOST_CAUSES = 15
@@ -34,19 +31,13 @@ _MOST_NAMES = 4
 @selection_flags
 @click.option("--warehouse/--no-warehouse", default=True, help="Also look for changes in the warehouse.")
 @click.option("--all", "in_full", is_flag=True, help="List every cause, and name every node.")
-@click.option(
-    "--output", "form", type=click.Choice(["text", "json"]), default="text", help="json: a line a stale node."
-)
+@output_flag("json: a line a stale node.")
 @click.option("--exit-code", is_flag=True, help="Exit with 1 if anything is stale.")
 @state_flag
 @warning_flags
 @project_flags
 def status(warehouse: bool, in_full: bool, form: str, exit_code: bool, **flags: Any) -> None:
     """List the nodes that `build --reuse` may build, by cause. Nothing is built or recorded."""
-    from tui_transform.cli.execution import interruptible
-    from tui_transform.cli.loading import loaded_workspace, print_messages, print_warning
-    from tui_transform.engine.core.reports.staleness import causes
-
     request = run_request(Command.BUILD, flags)
     with loaded_workspace(project_options(flags)) as workspace, interruptible() as cancellation:
         loaded = workspace.loaded
@@ -61,13 +52,11 @@ def status(warehouse: bool, in_full: bool, form: str, exit_code: bool, **flags: 
         verdict = f"Stale: {_tally(stale)}." if stale else "Nothing is stale."
         lines.append(verdict + " The warehouse was not asked." * (not warehouse))
     if lines:
-        click.echo(printable("\n".join(lines)))
+        say("\n".join(lines))
     raise click.exceptions.Exit(int(exit_code and bool(stale)))
 
 
 def _as_json(stale: list[str], surveyed: Mapping[str, Stale], nodes: Mapping[str, Node]) -> Iterator[str]:
-    import json
-
     for unique_id in stale:
         found = surveyed[unique_id]
         origin = found.behind or unique_id

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import click
 from msgspec.structs import replace
 
-from tui_transform.cli.console.statuses import status_colour, status_word
 from tui_transform.cli.console.tables import table
 from tui_transform.engine.core.commands import Command, Trait
 from tui_transform.engine.core.common_causes import merged_problems
@@ -36,6 +35,12 @@ _TALLIES = {
     "SKIP": (Status.SKIPPED,),
     "NO-OP": (Status.NO_OP,),
     "REUSED": (Status.REUSED,),
+}
+_WORDS = {
+    Status.SUCCESS: "OK",
+    Status.SKIPPED: "SKIP",
+    Status.PARTIAL_SUCCESS: "PARTIAL",
+    Status.RUNTIME_ERROR: "ERROR",
 }
 
 
@@ -205,3 +210,13 @@ def _detail(result: NodeResult) -> str:
     is_count = result.adapter_response.get("rows_affected") is not None
     is_news = is_count or (result.message or "").startswith("UNCHANGED")
     return f"{result.message}, {took}" if is_news and result.status is Status.SUCCESS else took
+
+
+def status_word(result: NodeResult) -> str:
+    return "CANCEL" if result.cancelled else _WORDS.get(result.status) or result.status.upper()
+
+
+def status_colour(status: Status) -> str:
+    if status.is_failure:
+        return "red"
+    return "yellow" if status in (Status.WARN, Status.SKIPPED) else "green"
