@@ -61,6 +61,13 @@ def test_a_target_that_points_elsewhere_stops_it(project, change):
     assert "has changed" in run.text and not run.statements
 
 
+@pytest.mark.parametrize("project", ["postgres"], indirect=True)
+def test_another_port_is_another_server(project):
+    port = project.output["port"]
+    run = queued(project, lambda: project.profile(port=port + 1))
+    assert f"port has changed from '{port}'" in run.text and not run.statements
+
+
 def test_it_does_not_run_on_a_target_whose_turn_it_has_not_waited_for(project):
     run = queued(project.write({"profiles.yml": "{"}), project.profile)
     assert "was not known" in run.text and not run.statements

@@ -34,6 +34,16 @@ def test_a_run_is_kept_with_all_its_events_outside_the_project(project, history)
     assert not history.folder.is_relative_to(project.root)
 
 
+def test_a_skip_leaves_the_result_before_it_standing(project, history):
+    record(project.write({"models/bé.sql": "select * from {{ ref('a') }}"}))
+    record(project.write({"models/a.sql": "select oops"}))
+    found = history.last_results(["model.shop.a", "model.shop.bé", "model.shop.never"], "dev")
+    assert {key: result.status for key, (_, result) in found.items()} == {
+        "model.shop.a": "error",
+        "model.shop.bé": "success",
+    }
+
+
 def test_the_scheduler_gets_past_durations_of_real_builds_only(project, history, monkeypatch):
     took = record(project).results["a"].execution_time
     record(project, empty=True)

@@ -4,7 +4,6 @@ Time is a counter. Every entry is checked against the warehouse before it is bel
 that is old, lost or replaced by another run's costs builds and nothing else.
 """
 
-import os
 import zlib
 from contextlib import suppress
 from errno import EPERM
@@ -17,13 +16,12 @@ from msgspec import Struct, field
 from tui_transform import __version__
 from tui_transform.engine.adapters.evidence import Key
 from tui_transform.engine.core.events import Status
-from tui_transform.engine.core.files.text import write_atomically
+from tui_transform.engine.core.files.text import state_home, write_atomically
 from tui_transform.engine.project.project import Project
 
 UNFINISHED = "its last build did not finish"
 
 _FORMAT = 1
-_DESTINATION = ("name", "profile_name", "type", "account", "host", "port", "path", "database", "schema")
 
 
 class Fact(Struct, array_like=True, gc=False):
@@ -118,9 +116,8 @@ def _checksum(content: bytes) -> bytes:
 
 def store_path(project: Project) -> Path:
     """Not under target/, which gets copied and committed."""
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    place = [str(project.root.resolve()), *(project.target.get(name) for name in _DESTINATION)]
-    return Path(home, "tui-transform", "builds", f"{digest(repr(place))}.msgpack")
+    place = [str(project.root.resolve()), *project.destination.values()]
+    return state_home() / "builds" / f"{digest(repr(place))}.msgpack"
 
 
 def load_store(project: Project) -> BuildStore:

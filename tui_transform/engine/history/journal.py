@@ -1,5 +1,6 @@
 """A run's events on disk, one JSON line each, written as they happen."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from tui_transform.engine.core.events import (
 MAX_SQL_CHARACTERS = 200_000
 LOST_APPEND = ".lost"  # beside a journal that lacks what keeps a retry from adding rows twice
 
+_RESULT = re.compile(rb'\{"event":"NodeFinished","result":\{"unique_id":("(?:[^"\\\n]++|\\.)*+").*')
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 _decode = msgspec.json.Decoder(Event).decode
 
@@ -65,12 +67,11 @@ class JournalReader:
         return list(_decoded(whole.splitlines()))
 
 
-def find_result(path: Path, unique_id: str) -> NodeResult | None:
-    """One node's result, without decoding the rest of the journal."""
-    content = _content(path)
-    start = content.find(_encode(NodeFinished(NodeResult(unique_id=unique_id))).removesuffix(b"}}"))
-    lines = [content[start : content.find(b"\n", start)]] if start >= 0 else []
-    return next((event.result for event in _decoded(lines) if isinstance(event, NodeFinished)), None)
+def find_results(path: Path, among: Iterable[str]) -> Iterator[NodeResult]:
+    """Those of some nodes, without decoding the rest of the journal."""
+    wanted = set(map(_encode, among))
+    lines = (line[0] for line in _RESULT.finditer(_content(path)) if line[1] in wanted)
+    return (event.result for event in _decoded(lines) if isinstance(event, NodeFinished))
 
 
 def find_plan(path: Path) -> list[PlannedNode]:

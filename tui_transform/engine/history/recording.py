@@ -28,8 +28,7 @@ from tui_transform.engine.history.journal import JournalWriter
 from tui_transform.engine.history.state_paths import make_private
 from tui_transform.engine.history.store import History, count_statuses
 from tui_transform.engine.history.stored_flags import stored_inputs
-from tui_transform.engine.history.target_identity import Destination, change_of, destination_of
-from tui_transform.engine.history.target_lock import wait_for_turn
+from tui_transform.engine.history.turns import Destination, change_of, wait_for_turn
 from tui_transform.engine.history.wakeup_pipe import WakeupPipe
 from tui_transform.engine.project.project import Project, find_project_root
 from tui_transform.engine.project.secrets import secret_vars
@@ -65,7 +64,7 @@ class Recording:
         self._results: list[NodeResult] = []
         self._cleanup = ExitStack()
         self._project = self._read_project()
-        self.destination = destination or destination_of(self._project)
+        self.destination = destination or (self._project.destination if self._project else None)
         self.failure: TransformError | None = None  # why it cannot be recorded; it can still run
         try:
             self._root = find_project_root(open_project.options.project_dir)

@@ -1,6 +1,6 @@
 """Working out what is left of the last run, and of its job."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -19,7 +19,7 @@ from tui_transform.engine.history.last_run import last_recorded, last_run
 from tui_transform.engine.history.past_results import PastRun
 from tui_transform.engine.history.store import History
 from tui_transform.engine.history.stored_flags import with_masks_replaced
-from tui_transform.engine.history.target_lock import try_to_lock
+from tui_transform.engine.history.turns import try_to_lock
 from tui_transform.engine.jobs.definitions import read_jobs
 from tui_transform.engine.project.project import find_project_root
 
@@ -185,8 +185,5 @@ def _remainder(past: PastRun, warn_error: bool) -> RunRequest:
         and result.batch_results.get("successful")
         and result.batch_results.get("failed")
     }
-    return replace(request, only=nodes, previous_batches=_without(batches, done))
-
-
-def _without(values: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if name not in names}
+    unfinished = {unique_id: found for unique_id, found in batches.items() if unique_id not in done}
+    return replace(request, only=nodes, previous_batches=unfinished)

@@ -8,15 +8,14 @@ from pathlib import Path
 
 import tui_transform
 from tui_transform.engine.core.errors import refusal
+from tui_transform.engine.core.files.text import state_home
 
 _MAX_SOCKET_PATH_BYTES = 100  # the kernel's limit is 104 on macOS and 108 on Linux
 
 
 def state_folder(root: Path) -> Path:
-    # Not platformdirs: importing it costs more than all the rest of recording a run.
-    home = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     project = root.resolve()
-    return Path(home, "tui-transform", f"{project.name[:16]}-{digest(str(project))}")
+    return state_home() / f"{project.name[:16]}-{digest(str(project))}"
 
 
 def socket_path(root: Path) -> Path:

@@ -19,7 +19,7 @@ from tui_transform.engine.core.errors import ErrorKind, Problem, did_you_mean, r
 from tui_transform.engine.core.events import Event, NodeResult, RunFinished, Status, results_in
 from tui_transform.engine.core.files.text import write_atomically
 from tui_transform.engine.core.reports.run_records import FORMAT_VERSION, Outcome, RunRecord
-from tui_transform.engine.history.journal import LOST_APPEND, JournalReader, find_plan, find_result
+from tui_transform.engine.history.journal import LOST_APPEND, JournalReader, find_plan, find_results
 from tui_transform.engine.history.state_paths import digest, state_folder
 from tui_transform.engine.history.wakeup_pipe import has_listener, wake_listener
 
@@ -108,7 +108,7 @@ class History:
     def timed_results(self, unique_id: str) -> Iterator[tuple[RunRecord, NodeResult]]:
         """A node's results in the runs that did not skip it, newest first."""
         for run_id in self.ids():
-            result = find_result(self.journal_path(run_id), unique_id)
+            result = next(find_results(self.journal_path(run_id), [unique_id]), None)
             if result and result.timing and (run := self.read(run_id)):
                 yield run, result
 
@@ -120,11 +120,10 @@ class History:
             request = run.request
             is_whole = request.command.has(Trait.BUILDS) and not (request.empty or request.sample)
             plan = find_plan(self.journal_path(run.id)) if is_whole and run.target == target else []
-            if missing.isdisjoint(node.unique_id for node in plan):
-                continue
-            for result in results_in(self.events(run)):
-                if result.unique_id in missing and result.status is not Status.SKIPPED:
-                    missing.remove(result.unique_id)
+            wanted = missing.intersection(node.unique_id for node in plan)
+            for result in find_results(self.journal_path(run.id), wanted) if wanted else ():
+                if result.status is not Status.SKIPPED:
+                    missing.discard(result.unique_id)
                     found[result.unique_id] = (run, result)
         return found
 

@@ -31,6 +31,7 @@ from tui_transform.engine.project.settings import (
 )
 from tui_transform.engine.templating.file_guard import guard_files
 
+_DESTINATION = ("name", "profile_name", "type", "account", "host", "port", "path", "database", "schema")
 _NO_COMMAND = RunRequest(command=Command.PARSE)
 
 
@@ -154,6 +155,11 @@ class Project(ProjectFolder):
         places = () if self.profile.secret_location else (self.target["database"], self.target["schema"])
         names = [*self.packages, self.profile.name, self.target_name, self.adapter_type, *places]
         self.secrets.leave_public(map(str, names))
+
+    @property
+    def destination(self) -> dict[str, Any]:
+        """The fields of `target` that say where a run writes."""
+        return {field: self.target.get(field) for field in _DESTINATION}
 
     def new_adapter(self, quoting: dict[str, Any] | None = None) -> Adapter:
         adapter = make_adapter(self.output, self.quoting if quoting is None else quoting, self.root)

@@ -55,6 +55,11 @@ def _unreadable(message: str, path: str, line: int | None = None) -> TransformEr
     return TransformError(message, ErrorKind.PARSING, location=Location(path, line))
 
 
+def state_home() -> Path:
+    # Not platformdirs: importing it costs more than all the rest of recording a run.
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "tui-transform")
+
+
 def write_atomically(
     path: Path, content: bytes | Iterable[bytes | memoryview], *, is_derived: bool = False
 ) -> None:
