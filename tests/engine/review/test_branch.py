@@ -96,6 +96,22 @@ def test_an_edit_is_followed_through_unbuilt_parents_and_nothing_is_written(shop
     assert shop.query(TABLES) == tables and shop.query("select max(total) from totals") == [(25,)]
 
 
+def test_a_renamed_model_is_one_change_and_is_compared_with_its_old_self(shop):
+    (shop.root / "models/spare.sql").rename(shop.root / "models/extra.sql")
+    (shop.root / "models/totals.sql").rename(shop.root / "models/sums.sql")
+    edit(shop, "models/shop.yml", "name: totals", "name: sums")
+    edit(shop, "models/shop.yml", "ref('totals')", "ref('sums')")
+    found = review(shop)
+    assert {one.label: (one.status, one.changes) for one in found.nodes if one.kind == "model"} == {
+        "extra": ("changed", ["renamed from spare"]),
+        "sums": ("changed", ["renamed from totals"]),
+    }
+    assert outcomes(found) == {"extra": "the same 1 row", "sums": "the same 2 rows"}
+    assert "is gone" in node(found, "sums").broken_contract[0]
+    shop.write({"models/twin.sql": SHOP["models/spare.sql"]})
+    assert node(review(shop, data=False), "spare").status == "deleted"
+
+
 def test_the_answer_is_the_same_whatever_is_built(project):
     double_bobs(branched(project.write(SHOP)))
     assert outcomes(review(project)) == DOUBLED

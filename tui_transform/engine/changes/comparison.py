@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from tui_transform.engine.changes import contracts
 from tui_transform.engine.changes.baseline import Baseline
 from tui_transform.engine.changes.calls import CallGraph
 from tui_transform.engine.changes.configs import RELATION_KEYS, TEST_KEYS, config_changed
+from tui_transform.engine.changes.contracts import contract_changed, utc_time
 from tui_transform.engine.changes.saved import SavedNode, as_saved, same_text, same_value
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import (
@@ -172,9 +172,7 @@ def _properties(old: SavedNode, new: Node) -> bool:
         return True
     if isinstance(new, Source) and not new.loaded_at_query and old.loaded_at_field != new.loaded_at_field:
         return True  # beside a query, dbt records the inherited field that it does not use
-    if isinstance(new, Model) and contracts.utc_time(old.deprecation_date) != contracts.utc_time(
-        new.deprecation_date
-    ):
+    if isinstance(new, Model) and utc_time(old.deprecation_date) != utc_time(new.deprecation_date):
         return True
     return not all(
         same_value(getattr(old, field), getattr(new, "label_text" if field == "label" else field))
@@ -187,7 +185,7 @@ _DIFFERS: dict[Change, Callable[[SavedNode, Node], bool]] = {
     Change.CONFIG: _configs,
     Change.RELATION: _relation,
     Change.RENDERED: _any_of(_RENDERED),
-    Change.CONTRACT: lambda old, new: isinstance(new, Model) and contracts.contract_changed(old, new),
+    Change.CONTRACT: lambda old, new: isinstance(new, Model) and contract_changed(old, new),
     Change.PROPERTIES: _properties,
     Change.PERSISTED_DESCRIPTIONS: _persisted_descriptions,
     Change.DOCUMENTATION: _any_of(_DOCUMENTATION),

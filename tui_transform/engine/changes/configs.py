@@ -20,16 +20,8 @@ _NOT_COMPARED = {*RELATION_KEYS, *_READ_BY_PYTHON, *_HOOKS, "pre_hook", "post_ho
 # These gather values from every level, so a config() call does not settle them.
 _MERGED = {"meta", "grants", "quoting", "column_types", "docs", "contract", "packages"}
 _FLAGS_OF_A_RUN = {
-    *(
-        "reuse",
-        "fail_fast",
-        "write_json",
-        "partial_parse",
-        "indirect_selection",
-        "use_colors",
-        "printer_width",
-    ),
-    *("send_anonymous_usage_stats", "state_modified_compare_vars"),
+    *("reuse", "fail_fast", "write_json", "partial_parse", "indirect_selection"),
+    *("use_colors", "printer_width", "send_anonymous_usage_stats", "state_modified_compare_vars"),
 }
 
 

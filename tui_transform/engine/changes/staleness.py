@@ -77,13 +77,10 @@ class CodeChanges:
     def _users_of(self, definition: str) -> set[str]:
         if definition not in self._users:
             kind, package, name = definition.split(" ", 2)
-            calls = self._calls
-            found = (
-                calls.using_vars({package: {name}})
-                if kind == "var"
-                else calls.using_macros([(package, name)])
-            )
-            self._users[definition] = found
+            if kind == "var":
+                self._users[definition] = self._calls.using_vars({package: {name}})
+            else:
+                self._users[definition] = self._calls.using_macros([(package, name)])
         return self._users[definition]
 
 

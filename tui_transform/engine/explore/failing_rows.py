@@ -14,6 +14,14 @@ from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.explore.rows import first_rows
 from tui_transform.engine.sql.ctes import top_level_ctes
 
+# The column of each test's own result that holds the offending values.
+_FAILING_VALUE = {
+    "unique": "unique_field",
+    "accepted_values": "value_field",
+    "relationships": "from_field",
+    "not_null": None,
+}
+
 
 def failing_rows(queried: QueriedNode, query: FailingRows) -> Rows:
     test = queried.node
@@ -43,12 +51,3 @@ def _whole_rows(scope: NodeScope, test: DataTest, sql: str, arguments: Json) -> 
     end = ctes[-1].end if ctes else 0
     condition = f"in (select {value} from (\n{sql[end:]}\n) as failing)" if value else "is null"
     return f"{sql[:end]}\nselect * from {arguments['model']}\nwhere ({column}) {condition}"
-
-
-# The column of each test's own result that holds the offending values.
-_FAILING_VALUE = {
-    "unique": "unique_field",
-    "accepted_values": "value_field",
-    "relationships": "from_field",
-    "not_null": None,
-}

@@ -1,5 +1,8 @@
 """The node that a query is about, and the SQL that gives its rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tui_transform.engine.builtins.context.references import deferred_relation
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.runtime import Runtime
@@ -7,7 +10,8 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled
 from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.compile.errors import locate
-from tui_transform.engine.core.errors import TransformError, refusal
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
+from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Buildable, Function, Node, Source, Templated
 from tui_transform.engine.core.relation import Relation
 
@@ -64,5 +68,22 @@ class QueriedNode:
         if self._compiled:
             self._compiled.sql = self._compiled.sql[:end]
 
-    def locate(self, error: TransformError) -> None:
-        locate(error, self._compiled, self.scope)
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Traces an error back to its line in the node's source."""
+        try:
+            yield
+        except TransformError as error:
+            if not isinstance(error, Cancelled):
+                locate(error, self._compiled, self.scope)
+            raise
+
+
+def parsed_node(manifest: Manifest, unique_id: str) -> Node:
+    """A node that did not parse is answered with the reason."""
+    for problem in manifest.problems:
+        if problem.unique_id == unique_id:
+            raise problem.as_error()
+    if unique_id not in manifest.nodes:
+        raise refusal(f"{unique_id} is no longer in the project.")
+    return manifest.nodes[unique_id]

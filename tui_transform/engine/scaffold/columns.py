@@ -39,15 +39,15 @@ def columns_of(draft: Draft, node: Buildable | Source) -> list[RealColumn]:
     """What a model's code gives now, and what any other node's table has. Before it can be asked, the SQL."""
     queried = QueriedNode(draft.runtime, node)
     try:
-        if isinstance(node, Model) and queried.is_sql:
-            return real_columns(draft, draft.adapter.query_columns(queried.query()))
-        if found := draft.adapter.columns(queried.scope.this):
-            return real_columns(draft, found)
+        with queried.locating():
+            if isinstance(node, Model) and queried.is_sql:
+                return real_columns(draft, draft.adapter.query_columns(queried.query()))
+            if found := draft.adapter.columns(queried.scope.this):
+                return real_columns(draft, found)
         failure = refusal(f"{node.label} is not in the warehouse.", "Build or load it first.")
     except Cancelled:
         raise
     except TransformError as error:
-        queried.locate(error)
         failure = error
         if error.kind is ErrorKind.DATABASE:
             error.hint = error.hint or f"If what {node.label} reads is not built yet, build that first."
@@ -67,8 +67,5 @@ def _plain_names_in_code(draft: Draft, node: Buildable | Source) -> list[str]:
         name.islower() and not all(as_typed(form, dialect).needs_quotes for form in (name, name.upper()))
         for name in names
     )
-    return (
-        names
-        if not isinstance(node, Source) and lineage.is_complete(node.unique_id) and all(is_plain)
-        else []
-    )
+    is_known = not isinstance(node, Source) and lineage.is_complete(node.unique_id)
+    return names if is_known and all(is_plain) else []

@@ -15,6 +15,7 @@ from tui_transform.engine.core.reports.scaffolds import (
     Scaffold,
     ScaffoldQuery,
 )
+from tui_transform.engine.explore.queried_node import parsed_node
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.scaffold.browsing import list_warehouse
 from tui_transform.engine.scaffold.columns import columns_of
@@ -61,9 +62,6 @@ def _add_for(draft: Draft, query: AddStaging | AddYaml, node: Model | Seed | Sna
 
 
 def _node(draft: Draft, unique_id: str) -> Model | Seed | Snapshot | Source:
-    for problem in draft.manifest.problems:
-        if problem.unique_id == unique_id:
-            raise problem.as_error()
-    if not isinstance(node := draft.manifest.nodes.get(unique_id), Model | Seed | Snapshot | Source):
+    if not isinstance(node := parsed_node(draft.manifest, unique_id), Model | Seed | Snapshot | Source):
         raise refusal(f"{unique_id} is no model, source, seed or snapshot of the project.")
     return node

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from tui_transform.engine.builtins.macros.limits import get_limit_sql
-from tui_transform.engine.core.errors import TransformError, did_you_mean, refusal
+from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.nodes import Buildable, ColumnInfo, DataTest, Json, Model, Source
 from tui_transform.engine.core.reports.scaffolds import AddTest
 from tui_transform.engine.explore.queried_node import QueriedNode
@@ -144,13 +144,10 @@ def _present_values(draft: Draft, node: Buildable | Source, name: str) -> Json:
     dialect = draft.adapter.dialect
     column = _column(draft, node, name).name.sql(dialect)
     queried = QueriedNode(draft.runtime, node)
-    try:
+    with queried.locating():
         rows = queried.query() if isinstance(node, Model) and queried.is_sql else queried.stored_rows()
         sql = f"select distinct {column} from (\n{rows}\n) as tested where {column} is not null"
         found = draft.adapter.execute(get_limit_sql(queried.scope, sql, MAX_ACCEPTED_VALUES + 1), fetch=True)
-    except TransformError as error:
-        queried.locate(error)
-        raise
     values = [value for (value,) in found.rows]
     if not 0 < len(values) <= MAX_ACCEPTED_VALUES:
         raise refusal(f"{name} has {f'over {MAX_ACCEPTED_VALUES}' if values else 'no'} values to accept.")

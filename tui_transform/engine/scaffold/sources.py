@@ -72,15 +72,10 @@ def _source_for(draft: Draft, query: AddSource, table: Relation) -> tuple[str, s
     place = adapter.fold(table)[:2]
     sources = _sources(draft)
     for node in sources:
-        if (
-            query.name in (None, node.source_name)
-            and adapter.fold(adapter.source_relation(node))[:2] == place
-        ):
-            return (
-                node.source_name,
-                draft.manifest.location(node).path,
-                {"name": jinja_text(node.source_name)},
-            )
+        is_there = adapter.fold(adapter.source_relation(node))[:2] == place
+        if is_there and query.name in (None, node.source_name):
+            entry: Json = {"name": jinja_text(node.source_name)}
+            return node.source_name, draft.manifest.location(node).path, entry
     if query.name and not re.fullmatch(r"[^\W\d]\w*", query.name):
         raise refusal("Give the source a name of letters, digits and underscores.")
     schema = str(table.schema)

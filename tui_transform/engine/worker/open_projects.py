@@ -1,6 +1,8 @@
 """The worker's loaded projects, and when they let go of the warehouse."""
 
+import importlib
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +14,13 @@ from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.worker.protocol import Environment
-from tui_transform.engine.worker.user_modules import forget_user_modules
 
 IDLE_SECONDS = 0.5
 MAX_KEPT = 3
 _TURN_SECONDS = 0.1
 _BRIEF_SECONDS = 2  # in which a query from another folder is likely to end
+_OWN_PATH = list(sys.path)
+_INSTALLED = tuple(f"{folder}/" for folder in _OWN_PATH)  # a virtual environment may be inside the project
 
 
 class _Key(NamedTuple):
@@ -105,7 +108,7 @@ class OpenProjects:
             os.environ.clear()
             os.environ.update(environment.variables)
         self._forget_all_but(MAX_KEPT)
-        forget_user_modules()
+        _forget_user_modules()
 
     def _forget_all_but(self, count: int) -> None:
         while len(self._kept) > count:
@@ -128,3 +131,16 @@ class OpenProjects:
         for _, open_project in self._kept:
             if open_project.locks_out_others:
                 open_project.release()
+
+
+def _forget_user_modules() -> None:
+    """Those found through a profile's `module_paths`, which may have been edited since."""
+    added = tuple(f"{folder}/" for folder in sys.path if folder not in _OWN_PATH)
+    if not added:
+        return
+    sys.path[:] = _OWN_PATH
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__file__", None) or ""
+        if file.startswith(added) and not file.startswith(_INSTALLED):
+            del sys.modules[name]
+    importlib.invalidate_caches()

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from tui_transform.engine.core.drawing.glyphs import ASCII, UNICODE, Glyphs
 from tui_transform.engine.core.drawing.layers import Edge, Layering, Vertex
 from tui_transform.engine.core.drawing.ordering import order_layers
 from tui_transform.engine.core.drawing.placement import place_rows
@@ -14,6 +13,22 @@ from tui_transform.engine.core.drawing.tracks import Track, lay_tracks
 from tui_transform.engine.core.text.terminal import one_line, text_width
 
 Cell = tuple[int, int]  # row and column
+
+
+class Glyphs(NamedTuple):
+    """Where lines cross, the vertical one is drawn whole and the other stops short of it."""
+
+    horizontal: str
+    vertical: str
+    arrow: str
+    # Each with an arm to the left, to the right, and to both sides.
+    tops: str
+    middles: str
+    bottoms: str
+
+
+UNICODE = Glyphs("─", "│", "▶", "╮╭┬", "┤├┼", "╯╰┴")
+ASCII = Glyphs("-", "|", ">", "...", "+++", "'''")
 
 
 class Box(NamedTuple):

@@ -83,10 +83,10 @@ def broken_contract(
     branch: BranchComparison, unique_id: str, mismatches: list[ColumnChange]
 ) -> Iterator[str]:
     """What its consumers lose, and then where its code does not give what it promises."""
-    old = branch.old.get(unique_id)
-    new = branch.now.manifest.nodes.get(unique_id)
+    old = branch.before(unique_id)
     if isinstance(old, Model) and contracts.is_contracted(old):
         saved = as_saved(old)
+        new = branch.now.manifest.nodes.get(old.unique_id)  # consumers know it by its old name
         if not isinstance(new, Model):
             if not contracts.is_retired(saved):
                 yield "The model is gone, with no deprecation date behind it."

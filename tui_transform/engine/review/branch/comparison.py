@@ -1,6 +1,7 @@
 """The project as it is, beside the project as it was at the git base."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from tui_transform.engine.changes.comparison import Comparison
 from tui_transform.engine.changes.git import files_at_base, git_changes
 from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.graph.dag import Graph
-from tui_transform.engine.core.nodes import Node, Source
+from tui_transform.engine.core.nodes import Model, Node, Source
 from tui_transform.engine.core.reports.changes import AFFECTS_BUILD, Change
 from tui_transform.engine.project.package import PROJECT_FILE
 from tui_transform.engine.run.guards.collisions import on_one_relation
@@ -42,6 +43,14 @@ class BranchComparison:
         self._graphs = {side: _through_sources(side) for side in (self.now, self.base) if side}
         self.old = self.base.manifest.nodes if self.base else {}
         self.deleted = [key for key in self.old if key not in open_project.manifest.nodes]
+        gone = _models_by_code(self.old[key] for key in self.deleted)
+        new = _models_by_code(
+            node for key, node in open_project.manifest.nodes.items() if key not in self.old
+        )
+        self.renamed = {new[code]: gone[code] for code in new.keys() & gone.keys()}  # from new id to old
+
+    def before(self, unique_id: str) -> Node | None:
+        return self.old.get(self.renamed.get(unique_id, unique_id))
 
     def graph_of(self, side: OpenProject) -> Graph:
         return self._graphs[side]
@@ -65,7 +74,7 @@ class BranchComparison:
 
     def changed_settings(self, node: Node) -> Iterator[tuple[str, object, object]]:
         """The key, and its value before and after."""
-        before = self.old[node.unique_id].config
+        before = self.old[self.renamed.get(node.unique_id, node.unique_id)].config
         for key in before | node.config:
             if before.get(key) != node.config.get(key):
                 yield key, before.get(key), node.config.get(key)
@@ -79,6 +88,13 @@ class BranchComparison:
             return True
         settings = {key for key, *_ in self.changed_settings(node)}
         return Change.RENDERED in kinds and not (settings and settings <= _LEAVES_ROWS_ALONE)
+
+
+def _models_by_code(nodes: Iterable[Node]) -> dict[str, str]:
+    """The ids of those whose code no other of them has."""
+    models = [(node.raw_code, node.unique_id) for node in nodes if isinstance(node, Model)]
+    uses = Counter(code for code, _ in models)
+    return {code: unique_id for code, unique_id in models if uses[code] == 1}
 
 
 def _through_sources(side: OpenProject) -> Graph:

@@ -54,11 +54,12 @@ def answer_about_branch(
         {*branch.kinds, *reached},
         key=lambda key: (0 if key in branch.kinds else branch.distances[key], places.get(key, 0), key),
     )
+    listed += [key for key in branch.deleted if key not in branch.renamed.values()]
     review = Review(
         base=branch.name,
         commit=branch.git.base,
         branch=branch.git.branch,
-        nodes=[_reviewed(branch, nodes.get(key) or branch.old[key]) for key in (*listed, *branch.deleted)],
+        nodes=[_reviewed(branch, nodes.get(key) or branch.old[key]) for key in listed],
         errors=[finding for finding in findings if finding.severity == "error"],
         exposures={node.name: str(node.owner["name"] or node.owner["email"]) for node in exposures},
         notes=list(_notes(branch)),
@@ -87,6 +88,11 @@ def _reviewed(branch: BranchComparison, node: Node) -> ReviewedNode:
     if holder is not branch.now:
         reviewed.status = "deleted"
         reviewed.changes = ["disabled"] * (key in branch.now.manifest.disabled)
+    elif key in branch.renamed:
+        reviewed.status = "changed"
+        settings = [_setting(*setting) for setting in branch.changed_settings(node)]
+        reviewed.changes = [f"renamed from {branch.old[branch.renamed[key]].label}", *settings]
+        return reviewed
     elif key not in branch.old:
         reviewed.status = "added"
     elif kinds := branch.kinds.get(key):

@@ -23,9 +23,8 @@ from tui_transform.engine.core.request import RunRequest, deferring
 from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.review.branch.comparison import BranchComparison
-from tui_transform.engine.review.diff.compare import RowComparison, rows_in
+from tui_transform.engine.review.diff.compare import RowComparison, built_in_target, rows_in
 from tui_transform.engine.review.diff.keys import candidate_keys
-from tui_transform.engine.review.diff.other_target import built_in_target
 from tui_transform.engine.review.diff.upstream import Upstream
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.seeds.agate_tables import to_agate
@@ -55,22 +54,15 @@ def diff_branch(
     request = deferring(RunRequest(command=Command.BUILD), query.defer)
 
     @contextmanager
-    def on(side: OpenProject) -> Iterator[tuple[QueriedNode, _Edited]]:
+    def on(side: OpenProject, unique_id: str) -> Iterator[tuple[QueriedNode, _Edited]]:
         with side.session(request, cancellation, emit) as runtime:
             runtime.started_at = branch.started_at
-            queried = QueriedNode(runtime, side.manifest.nodes[query.unique_id])
-            try:
-                yield (
-                    queried,
-                    _Edited(queried, branch.graph_of(side), branch.edited, says_all=bool(query.against)),
-                )
-            except TransformError as error:
-                if not isinstance(error, Cancelled):
-                    queried.locate(error)
-                raise
+            queried = QueriedNode(runtime, side.manifest.nodes[unique_id])
+            with queried.locating():
+                yield queried, _Edited(queried, branch.graph_of(side), branch.edited, bool(query.against))
 
     def compared(before: str | None, *, reads_built: bool = False) -> Compared:
-        with on(branch.now) as (queried, upstream), ExitStack() as reached:
+        with on(branch.now, model.unique_id) as (queried, upstream), ExitStack() as reached:
             name = branch.name
             after = upstream.applied_to(queried.query())
             if reads_built:
@@ -82,14 +74,13 @@ def diff_branch(
             diff = comparison.run(key, query.samples, whole=False)
             mismatches = contract_mismatches(queried.scope, after) if queried.scope.has_contract else []
         diff.notes += upstream.notes
-        if model.materialized == "incremental":
-            diff.notes.append("This model is incremental: the diff shows what a full refresh would do.")
         return Compared(diff, [ColumnChange(n, said or None, given or None) for n, given, said in mismatches])
 
-    if query.against or not (branch.base and model.unique_id in branch.old):
+    old = branch.before(model.unique_id)
+    if query.against or not (branch.base and old):
         return compared(None, reads_built=bool(query.against))
     try:
-        with on(branch.base) as (was, upstream):
+        with on(branch.base, old.unique_id) as (was, upstream):
             before = upstream.applied_to(was.query())
         return compared(before)
     except Cancelled:
@@ -107,9 +98,7 @@ def diff_branch(
 class _Edited(Upstream):
     """Whatever the branch reaches is computed from its code, built or not. So is what is not built at all."""
 
-    def __init__(
-        self, queried: QueriedNode, graph: Graph, edited: Collection[str], says_all: bool = False
-    ) -> None:
+    def __init__(self, queried: QueriedNode, graph: Graph, edited: Collection[str], says_all: bool) -> None:
         """If both sides read a table, it does not matter how fresh it is, so only `says_all` tells."""
         self._edited = edited
         self._unfollowed: list[str] = []

@@ -1,19 +1,19 @@
 """Comparing what a model's code gives now with what is built."""
 
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from tui_transform.engine.builtins.macros.long_values import fetch_starts
+from tui_transform.engine.builtins.runtime import relation_of
 from tui_transform.engine.core.errors import did_you_mean, refusal
-from tui_transform.engine.core.nodes import Model
+from tui_transform.engine.core.nodes import Buildable, Model
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.queries import Cell, Column, ColumnChange, Diff, DiffNode, SampleRow
 from tui_transform.engine.explore.cells import MAX_CELL, cell, columns_of, short_cell
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.review.diff.downstream import affected_by
 from tui_transform.engine.review.diff.keys import candidate_keys
-from tui_transform.engine.review.diff.other_target import built_in_target
 from tui_transform.engine.review.diff.sql import Keyed, Pair, Sides, WholeRows
 from tui_transform.engine.review.diff.upstream import Upstream
 from tui_transform.engine.run.open_project import OpenProject
@@ -43,8 +43,6 @@ def diff_node(open_project: OpenProject, queried: QueriedNode, query: DiffNode) 
         diff.notes += upstream.notes
     if not queried.is_sql:
         diff.notes.append("This is a Python model, so its built table was compared, not its code.")
-    elif model.materialized == "incremental":
-        diff.notes.append("This model is incremental: the diff shows what a full refresh would do.")
     diff.downstream = affected_by(open_project, model, diff)
     return diff
 
@@ -65,10 +63,7 @@ class RowComparison:
         pairs, changes = _match(adapter.dialect, old, new)
         self._sides = Sides(adapter.dialect, before, after, pairs)
         self._diff = Diff(
-            relation=name,
-            built=built,
-            columns=[pair.after for pair in pairs],
-            schema_changes=changes,
+            relation=name, built=built, columns=[pair.after for pair in pairs], schema_changes=changes
         )
         self._positions = {column.name.lower(): index for index, column in enumerate(self._diff.columns)}
         self._positions |= {
@@ -113,6 +108,8 @@ class RowComparison:
             diff.samples = [self._sample(row, cell if whole else short_cell) for row in rows]
         if not key and diff.added and diff.removed and any(pair.is_inexact for pair in self._sides.pairs):
             diff.notes.append("Without a key, floats are compared exactly, so rounding can make rows differ.")
+        if self._queried.is_sql and self._queried.node.config["materialized"] == "incremental":
+            diff.notes.append("This model is incremental: the diff shows what a full refresh would do.")
         return diff
 
     def _sample(self, row: tuple[Any, ...], shown: Callable[[object], Cell]) -> SampleRow:
@@ -148,3 +145,14 @@ def _match(dialect: Dialect, old: list[Column], new: list[Column]) -> tuple[list
         if not earlier or earlier.type != column.type:
             changes.append(ColumnChange(column.name, earlier.type if earlier else None, column.type))
     return pairs, changes + [ColumnChange(column.name, column.type, None) for column in unmatched.values()]
+
+
+def built_in_target(
+    open_project: OpenProject, unique_id: str, target: str
+) -> AbstractContextManager[Relation]:
+    """The node's relation there, readable while the context lasts."""
+    manifest, other = open_project.parse_for(target)
+    node = manifest.nodes.get(unique_id)
+    if not isinstance(node, Buildable) or node.is_ephemeral:
+        raise refusal(f"Target '{target}' builds no table or view for {unique_id}.")
+    return open_project.adapter.reach(other, relation_of(other, node))
