@@ -8,23 +8,20 @@ from tui_transform.engine.core.errors import Cancelled, Problem, TransformError
 from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.model.board import Notice
 from tui_transform.tui.model.findings import Findings, ink_of
+from tui_transform.tui.services.background import PAINT_SECONDS
 from tui_transform.tui.workbench import Workbench
 
 _QUIET_SECONDS = 0.25
 
 
 def check(bench: Workbench, saved: Collection[str]) -> None:
-    _take_turn(bench, saved, may_speak=bool(saved) or bench.board.is_checked)
+    _take_turn(bench, saved, bool(saved) or bench.board.is_checked, PAINT_SECONDS)
 
 
-def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool, delay: float = 0.0) -> None:
+def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool, delay: float) -> None:
     """After the first, turns wait for a pause in typing, since they share the interpreter with each key."""
     board = bench.board
     advance = partial(bench.reader.checks.advance, board.catalog, saved)
-
-    def turn() -> tuple[Findings, bool]:
-        time.sleep(delay)
-        return advance()
 
     def advanced(outcome: tuple[Findings, bool]) -> None:
         findings, is_due = outcome
@@ -40,7 +37,7 @@ def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool, delay:
         if not (isinstance(error, Cancelled) or bench.background.is_busy("load")):  # which starts it again
             board.say(f"The code cannot be checked: {first_line(error.message)}", "warning")
 
-    bench.background.start("check", turn, advanced, failed)
+    bench.background.start("check", advance, advanced, failed, delay=delay)
 
 
 def _show(bench: Workbench, findings: Findings, may_speak: bool) -> bool:

@@ -21,6 +21,7 @@ from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.syntax import warm_up
 from tui_transform.tui.panes import welcome
 from tui_transform.tui.panes.panes import no_data
+from tui_transform.tui.services.background import PAINT_SECONDS
 from tui_transform.tui.services.project_reader import ProjectReader
 from tui_transform.tui.workbench import Workbench
 
@@ -77,7 +78,8 @@ def _find_edits(bench: Workbench) -> None:
             board.edited = edited
 
     if before := board.baseline:
-        bench.background.start("edits", partial(board.catalog.edited_since, before), found)
+        compare = partial(board.catalog.edited_since, before)
+        bench.background.start("edits", compare, found, delay=PAINT_SECONDS)
 
 
 def _failed(bench: Workbench, error: TransformError) -> None:

@@ -2,12 +2,15 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
 
 from tui_transform.engine.core.errors import ErrorKind, TransformError
+
+PAINT_SECONDS = 0.05  # for a save to be shown
 
 T = TypeVar("T")
 
@@ -47,9 +50,11 @@ class Background:
         done: Callable[[T], None],
         failed: Callable[[TransformError], None] | None = None,
         patience: float = 0.0,
+        delay: float = 0.0,
     ) -> None:
         """A topic does one thing at a time, and newer work replaces older. Work that ends within
-        `patience` seconds is handed over at once, which saves a repaint and its flicker."""
+        `patience` seconds is handed over at once, which saves a repaint and its flicker. Work with
+        a `delay` leaves the interpreter to others for that long."""
         self.drop(topic)
         future: Future[T] = Future()
         self._wanted[topic] = future
@@ -64,7 +69,7 @@ class Background:
                     done(future.result())
 
         turn = self._turns.setdefault(topic, threading.Lock())
-        thread = threading.Thread(target=_work_in_turn, args=(turn, work, future), daemon=True)
+        thread = threading.Thread(target=_work_in_turn, args=(turn, work, future, delay), daemon=True)
         thread.start()
         thread.join(patience)
         if future.done():
@@ -73,7 +78,8 @@ class Background:
             future.add_done_callback(lambda ended: self.post(partial(hand_over, ended)))
 
 
-def _work_in_turn(turn: threading.Lock, work: Callable[[], T], future: Future[T]) -> None:
+def _work_in_turn(turn: threading.Lock, work: Callable[[], T], future: Future[T], delay: float) -> None:
+    time.sleep(delay)
     with turn:
         if future.set_running_or_notify_cancel():
             try:
