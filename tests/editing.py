@@ -44,3 +44,22 @@ SHOP = {
         {% test positive(model, column_name, strictly=true) %}select 1 where false{% endtest %}
         """,
 }
+METRICS = {
+    "models/sales.sql": "select *, date '2024-01-01' + id::int as day from {{ ref('raw_orders') }}",
+    "models/days.sql": "select date '2024-01-01' + range::int as date_day from range(31)",
+    "models/metrics.yml": """\
+        models:
+          - name: days
+            time_spine: {standard_granularity_column: date_day}
+            columns: [{name: date_day, granularity: day}]
+        semantic_models:
+          - name: sales
+            model: ref('sales')
+            defaults: {agg_time_dimension: sold_on}
+            entities: [{name: sale, type: primary, expr: id}]
+            dimensions: [{name: sold_on, expr: day, type: time, type_params: {time_granularity: day}}]
+            measures: [{name: amount, agg: sum}]
+        metrics:
+          - {name: revenue, label: Revenue, type: simple, type_params: {measure: amount}}
+        """,
+}

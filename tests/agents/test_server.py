@@ -6,12 +6,14 @@ import os
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from itertools import product
 
 import pytest
 from mcp import Client, StdioServerParameters
 
+from tests.agent import CANARY
 from tests.background import gated_project
-from tests.editing import SHOP
+from tests.editing import METRICS, SHOP
 from tests.support import COMMAND, TABLES
 from tests.tui.driver import edit, git
 from tui_transform.agents.replies import MAX_CHARACTERS, bounded
@@ -20,25 +22,6 @@ from tui_transform.engine.core.reports.queries import AdHoc
 from tui_transform.engine.core.request import RunRequest
 
 READING = ["find", "describe", "lineage", "compile", "check", "query", "review", "history", "metrics"]
-METRICS = {
-    "models/sales.sql": "select *, date '2024-01-01' + id::int as day from {{ ref('raw_orders') }}",
-    "models/days.sql": "select date '2024-01-01' + range::int as date_day from range(31)",
-    "models/metrics.yml": """\
-        models:
-          - name: days
-            time_spine: {standard_granularity_column: date_day}
-            columns: [{name: date_day, granularity: day}]
-        semantic_models:
-          - name: sales
-            model: ref('sales')
-            defaults: {agg_time_dimension: sold_on}
-            entities: [{name: sale, type: primary, expr: id}]
-            dimensions: [{name: sold_on, expr: day, type: time, type_params: {time_granularity: day}}]
-            measures: [{name: amount, agg: sum}]
-        metrics:
-          - {name: revenue, label: Revenue, type: simple, type_params: {measure: amount}}
-        """,
-}
 
 
 class Agent:
@@ -105,6 +88,11 @@ async def test_the_tools_that_read_files(project):
 
         assert "amount * 100 as amount_cents" in (await agent.ask("compile", name="orders"))["sql"]
         assert "has no SQL" in await agent.refusal("compile", name="raw_orders")
+        project.write({"models/off.sql": "{{ config(enabled=false) }} select 1"})
+        assert "off is disabled" in await agent.refusal("describe", name="off")
+        assert "'model'" in await agent.refusal("find", resource_type="models")
+        for tool in ("find", "check", "review"):
+            assert "Did you mean 'orders'?" in await agent.refusal(tool, select="stg_orders ordres")
 
         assert (await agent.ask("check"))["errors"] == 0
         edit(project, "models/orders.sql", "select order_id", "select oder_id")
@@ -133,6 +121,7 @@ async def test_the_tools_that_read_the_warehouse_and_a_refused_write(project):
         assert "SUM(amount)" in (await agent.ask("metrics", metrics=["revenue"], show="sql"))["sql"]
         group_bys = (await agent.ask("metrics", metrics=["revenue"], show="group_bys"))["group_bys"]
         assert "sale" in [one["name"] for one in group_bys]
+        assert "its own groups" in await agent.refusal("metrics", saved_query="monthly", show="group_bys")
         peeking = f"exists (from read_text('{project.root}/profiles.yml'))"
         assert "Permission Error" in await agent.refusal("metrics", metrics=["revenue"], where=[peeking])
 
@@ -153,9 +142,13 @@ async def test_builds_are_for_those_who_ask_and_never_on_production(project):
     )
     async with serving(project, "--allow-builds", "--target", "prod") as agent:
         assert "production target" in await agent.refusal("build", select="good")
-    async with serving(project, "--allow-builds") as agent:
+    project.cli("parse --target-path earlier")
+    edit(project, "models/good.sql", "select", "select /* edited */")
+    async with serving(project, "--allow-builds", "--state", "earlier") as agent:
         assert not (await agent.tools())["build"].annotations.read_only_hint
-        built = await agent.ask("build", select="good+")
+        for typo in ({"select": "godo"}, {"select": "good+", "exclude": "bda"}):
+            assert "does not match" in await agent.refusal("build", **typo)
+        built = await agent.ask("build", select="state:modified+")
         assert [(one["id"], one["status"]) for one in built["results"]] == [
             ("model.shop.bad", "error"),
             ("model.shop.good", "success"),
@@ -174,12 +167,39 @@ async def test_replies_are_bounded_masked_and_in_time(project, monkeypatch):
         assert (await agent.ask("query", sql="select 'hunter2' || 'hunter2'"))["rows"] == [["*****"]]
         assert "environment" in await agent.refusal("query", sql="select '{{ env_var('PATH') }}'")
 
+        found = await agent.ask("query", sql="select repeat('x', 30000)")
+        assert found["cut_short"] == ["rows"] and not found["more_rows"]
+
         (project.root.parent / "elsewhere").mkdir()
-        project.configure({"seed-paths": ["../elsewhere"]})
-        assert "outside its own" in await agent.refusal("find")
+        for folder in ("../elsewhere", ".private", "."):
+            project.configure({"seed-paths": [folder]})
+            assert "outside its own" in await agent.refusal("find")
+        project.configure({"seed-paths": ["data"]})
+        await agent.ask("find")
     async with serving(project, "--timeout", "0.5") as agent:
         endless = "select sum(hash(range)) from range(1000000000000000)"
         assert "stopped after 0.5 s" in await agent.refusal("query", sql=endless)
+
+
+async def test_a_link_shows_an_agent_no_file_that_is_not_the_projects(project):
+    project.write({".env": f"NOTE={CANARY}", "../outside.txt": CANARY, "drafts/own.sql": "select 7"})
+    edit(project, "profiles.yml", "shop:", f"# {CANARY}\nshop:")
+    links = {
+        "models/hidden.sql": "../.env",
+        "models/profile.sql": "../profiles.yml",
+        "models/outside.sql": "../../outside.txt",
+        "seeds/header.csv": "../.env",
+        "models/own.sql": "../drafts/own.sql",
+    }
+    for name, target in links.items():
+        (project.root / name).parent.mkdir(exist_ok=True)
+        (project.root / name).symlink_to(target)
+    async with serving(project) as agent:
+        for tool, name in product(("describe", "compile"), ("hidden", "profile", "outside", "header")):
+            assert CANARY not in str(await agent.client.call_tool(tool, {"name": name}))
+        findings = (await agent.ask("check"))["findings"]
+        assert [CANARY not in one and "agents may not see" in one for one in findings] == [True] * 4
+        assert (await agent.ask("compile", name="own"))["sql"] == "select 7"
 
 
 async def test_an_agent_and_a_screen_take_turns_on_one_file(project, monkeypatch):

@@ -78,6 +78,15 @@ class Editor:
             lambda: (found := self.client.diagnostics.get(self.uri(name))) is not None and not found
         )
 
+    async def fixes(self, name, diagnostics=None):
+        """Each is the text that it replaces, and with what."""
+        diagnostics = diagnostics or self.client.diagnostics[self.uri(name)]
+        context = types.CodeActionContext(diagnostics, only=[types.CodeActionKind.QuickFix])
+        asked = types.CodeActionParams(self.document(name), diagnostics[0].range, context)
+        actions = await self.client.text_document_code_action_async(asked)
+        edits = [edit for action in actions for edit in action.edit.changes[self.uri(name)]]
+        return [(self.text_in(self.uri(name), edit.range)[1], edit.new_text) for edit in edits]
+
     async def completions(self, name, text):
         found = await self.client.text_document_completion_async(
             types.CompletionParams(**self.after(name, text))

@@ -1,14 +1,14 @@
 import asyncio
 import os
 import sys
+from textwrap import dedent
 
-from lsprotocol import types
-
-from tests.editing import SHOP
+from tests.editing import METRICS, SHOP
 from tests.support import SampleProject
 
 ORDERS = "models/orders.sql"
 STAGED = "models/stg_orders.sql"
+SCHEMA = "models/schema.yml"
 
 
 async def test_a_mistake_is_marked_as_it_is_typed_and_a_quick_fix_mends_it(editor):
@@ -17,14 +17,41 @@ async def test_a_mistake_is_marked_as_it_is_typed_and_a_quick_fix_mends_it(edito
     assert marked == "amuont" and "amount" in message
 
     [diagnostic] = editor.client.diagnostics[editor.uri(ORDERS)]
-    asked = types.CodeActionParams(
-        editor.document(ORDERS), diagnostic.range, types.CodeActionContext([diagnostic])
-    )
-    fix, _ = await editor.client.text_document_code_action_async(asked)
-    assert list(fix.edit.changes[editor.uri(ORDERS)]) == [types.TextEdit(diagnostic.range, "amount")]
+    assert await editor.fixes(ORDERS, [diagnostic]) == [("amuont", "amount")]
 
     editor.type(ORDERS, "select amount from {{ ref('stg_orders') }}")
+    assert await editor.fixes(ORDERS, [diagnostic]) == []
     await editor.clean(ORDERS)
+
+
+async def test_a_quick_fix_replaces_only_a_name_and_only_with_one_that_can_stand_there(editor):
+    editor.type(STAGED, 'select 1 as "order total", 2 as amount')
+    editor.type(ORDERS, "select order_totl, \"order totl\" from {{ ref('stg_orders') }}")
+    # The test's argument is written where the test is not, so all that is marked is the test's line.
+    editor.type(
+        SCHEMA,
+        "anchors: [&name amuont]\nmodels:\n  - name: stg_orders\n    data_tests:\n"
+        "      - not_null: {column_name: *name}\n",
+    )
+    await editor.hover(SCHEMA, "stg")
+    assert len(await editor.findings(ORDERS)) == 2
+    assert await editor.fixes(ORDERS) == [("order totl", "order total")]
+    await editor.until(lambda: "amuont" in str(editor.client.diagnostics.get(editor.uri(SCHEMA))))
+    assert await editor.fixes(SCHEMA) == []
+
+
+async def test_the_findings_of_a_yaml_entry_go_with_it(editor):
+    editor.type(SCHEMA, "models:\n  - name: orders\n    columns: [{name: ordr_id}]\n")
+    await editor.findings(SCHEMA)
+    editor.type(SCHEMA, "models:\n  - name: stg_orders\n    description: Nothing is wrong.\n")
+    await editor.clean(SCHEMA)
+
+
+async def test_metricflow_has_its_say_after_a_save(editor, project):
+    project.write(METRICS)
+    editor.type("models/metrics.yml", dedent(METRICS["models/metrics.yml"]).replace("sold_on", "select"))
+    editor.save("models/metrics.yml")
+    await editor.until(lambda: "reserved" in str(editor.client.diagnostics))
 
 
 async def test_closing_a_file_forgets_what_was_not_saved(editor):

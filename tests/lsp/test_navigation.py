@@ -107,10 +107,25 @@ async def test_the_compiled_sql_is_of_the_unsaved_text(editor):
     assert shown.uri == place.uri
 
 
+async def test_of_two_snapshots_in_a_file_the_one_under_the_cursor_is_compiled(editor):
+    config = "{{ config(unique_key='id', strategy='check', check_cols='all') }}"
+    blocks = (f"{{% snapshot {n} %}}{config}\nselect '{n}' as id\n{{% endsnapshot %}}" for n in "ab")
+    editor.type("snapshots/two.sql", "\n".join(blocks))
+    for name in "ab":
+        asked = types.DeclarationParams(**editor.after("snapshots/two.sql", f"'{name}'"))
+        place = await editor.client.text_document_declaration_async(asked)
+        compiled = (editor.root / "target/editor/shop/snapshots/two.sql").read_text()
+        assert compiled.split("\n")[place.range.start.line] == f"select '{name}' as id"
+
+
 async def test_sql_that_needs_the_warehouse_compiles_once_it_is_saved(editor):
     editor.type(ORDERS, "select {{ run_query('select 6 * 7')[0][0] if execute }} as answer")
     command = types.ExecuteCommandParams("tui-transform.showCompiled", [editor.uri(ORDERS)])
-    with pytest.raises(JsonRpcException, match="Save it first"):
+    with pytest.raises(JsonRpcException, match=r"Save orders\.sql first"):
         await editor.client.workspace_execute_command_async(command)
     editor.save(ORDERS)
+    editor.type("macros/more.sql", "{% macro half(x) %}{{ x }} / 2{% endmacro %}")
+    with pytest.raises(JsonRpcException, match=r"Save more\.sql first"):
+        await editor.client.workspace_execute_command_async(command)
+    editor.close("macros/more.sql")
     assert (await editor.client.workspace_execute_command_async(command))["sql"] == "select 42 as answer"

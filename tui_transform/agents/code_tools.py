@@ -7,27 +7,25 @@ from pydantic import Field
 
 from tui_transform.agents.replies import Reply, present
 from tui_transform.agents.served_project import ServedProject, named, refusal
-from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.graph.test_targets import tested_nodes
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import DataTest, Macro, Model, Node, Seed, Snapshot, Source, UnitTest
 from tui_transform.engine.core.reports.column_lineage import ColumnId, Edge
 from tui_transform.engine.core.reports.queries import CompiledSql, CompileNode
-from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.core.text.phrases import first_line, shortened
 from tui_transform.engine.workspace.workspace import Workspace
 
 Name = Annotated[str, Field(description="A name such as `orders` or `crm.accounts`, or a unique id.")]
 Selector = Annotated[str, Field(description="In dbt's syntax, such as `+orders` or `tag:daily`.")]
 Limit = Annotated[int, Field(ge=1, le=1000)]
+Kind = (
+    Literal["", "model", "source", "seed", "snapshot", "function", "analysis", "operation", "macro"]
+    | Literal["test", "unit_test", "exposure", "metric", "semantic_model", "saved_query"]
+)
 
 _LONGEST_SUMMARY = 160
 _TESTS = (DataTest, UnitTest)
-
-
-def selected(workspace: Workspace, select: str) -> list[str]:
-    return workspace.loaded.select(RunRequest(command=Command.LIST, select=(select,)))
 
 
 class CodeTools:
@@ -38,9 +36,7 @@ class CodeTools:
         self,
         text: Annotated[str, Field(description="Words that a name, description or column holds.")] = "",
         select: Selector = "",
-        resource_type: Annotated[
-            str, Field(description="Such as model, source, metric, test or macro.")
-        ] = "",
+        resource_type: Kind = "",
         limit: Limit = 50,
     ) -> Reply:
         """List the project's models, sources, seeds, snapshots, exposures, metrics and macros, best match
@@ -49,7 +45,7 @@ class CodeTools:
             manifest = workspace.loaded.manifest
             among: list[Node | Macro] = [*manifest.nodes.values()]
             if select:
-                among = [manifest.nodes[unique_id] for unique_id in selected(workspace, select)]
+                among = [manifest.nodes[unique_id] for unique_id in self._project.selected(select)]
             elif text or resource_type == "macro":
                 among += manifest.macros.values()
         if resource_type:
@@ -137,7 +133,7 @@ class CodeTools:
         """Find mistakes without running anything: broken Jinja, refs, YAML and SQL, and unknown or
         ambiguous columns. Use it after each edit. By default it checks the whole project."""
         with self._project.now() as workspace:
-            report = workspace.check(selected(workspace, select) if select else None)
+            report = workspace.check(self._project.selected(select) if select else None)
         severities = Counter(finding.severity for finding in report.findings)
         errors_first = sorted(report.findings, key=lambda finding: finding.severity != "error")
         counts = {"errors": severities["error"], "warnings": severities["warning"], "checked": report.checked}

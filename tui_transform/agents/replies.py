@@ -31,7 +31,7 @@ def bounded(reply: Reply) -> str:
         else:
             container[key] = value[: len(value) // 2] + (_CUT if isinstance(value, str) else [])
         cut[name] = None
-        if name == "rows":
+        if key == "rows":
             plain["more_rows"] = True
     return text
 

@@ -46,8 +46,9 @@ class RunTools:
         if not select.strip():
             raise refusal("Say what to build.", "`*` selects everything.")
         with project.now():
-            pass
-        request = RunRequest(command=Command.BUILD, select=(select,), exclude=(exclude,) if exclude else ())
+            project.selected(select, exclude)
+        excluded = (exclude,) if exclude else ()
+        request = RunRequest(command=Command.BUILD, select=(select,), exclude=excluded, state=project.state)
         # A build must have the true secrets, and be able to write.
         options = replace(project.options, confinement=None)
         run_id = project.worker.start_run(options, deferring(request, project.deferral))

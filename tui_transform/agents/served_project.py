@@ -11,12 +11,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError, did_you_mean
 from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Macro, Node
 from tui_transform.engine.core.reports.queries import Query
-from tui_transform.engine.core.request import Deferral, ProjectOptions
+from tui_transform.engine.core.request import Deferral, ProjectOptions, RunRequest
 from tui_transform.engine.workspace.runs import Runs
 from tui_transform.engine.workspace.worker import Worker
 from tui_transform.engine.workspace.workspace import Workspace
@@ -35,7 +36,12 @@ class ServedProject:
     """An agent can edit files, so the profile and the folders that are read stay what they were."""
 
     def __init__(
-        self, options: ProjectOptions, deferral: Deferral | None, trusts_warehouse: bool, timeout: float
+        self,
+        options: ProjectOptions,
+        deferral: Deferral | None,
+        state: str | None,
+        trusts_warehouse: bool,
+        timeout: float,
     ) -> None:
         unconfined = Workspace(options)
         self.info = info = unconfined.load().info
@@ -49,6 +55,7 @@ class ServedProject:
             confinement=unconfined.confinement(trusts_warehouse),
         )
         self.deferral = deferral
+        self.state = state  # what `state:` and `result:` compare with
         os.chdir(self.info.root)  # the worker serves one folder at a time, and a screen is likely there
         self.runs = Runs(self.info.root)
         self.worker = Worker(self.runs)
@@ -56,7 +63,8 @@ class ServedProject:
         self._workspace = Workspace(self.options)
         self._lock = threading.Lock()
         self._logins = {path: _content(path) for path in (self.info.profiles_file, self.info.root / ".env")}
-        self._folders = [folder.resolve() for folder in (*self.info.package_roots, *self.info.source_folders)]
+        self._packages = [folder.resolve() for folder in info.package_roots]
+        self._sources = [folder.resolve() for folder in info.source_folders]
 
     @contextmanager
     def now(self) -> Iterator[Workspace]:
@@ -66,11 +74,27 @@ class ServedProject:
                 if _content(path) != content:
                     raise refusal(f"{path.name} has changed since this server started.", "Start it again.")
             info = self._workspace.load().info
-            for folder in (*info.source_folders, *info.package_roots):
-                if not any(map(folder.resolve().is_relative_to, self._folders)):
-                    message = "The project now reads a folder outside its own."
-                    raise refusal(message, "If it should, start this server again.")
+            new_roots = {root.resolve() for root in info.package_roots} - {*self._packages}
+            if not all(self._may_read(folder.resolve()) for folder in (*info.source_folders, *new_roots)):
+                message = "The project now reads a folder outside its own, or hidden ones."
+                raise refusal(message, "If it should, start this server again.")
             yield self._workspace
+
+    def _may_read(self, folder: Path) -> bool:
+        """One that was read at the start, or a plain one in a package. Its root would take in hidden ones."""
+        ways = (folder.relative_to(root).parts for root in self._packages if folder.is_relative_to(root))
+        is_plain = any(way and not any(name.startswith(".") for name in way) for way in ways)
+        return is_plain or any(map(folder.is_relative_to, self._sources))
+
+    def selected(self, select: str, exclude: str = "") -> list[str]:
+        """Call it under `now`. A misspelled selector must not pass for work that went well."""
+
+        def warn(text: str, name: str | None) -> None:
+            if name == "NoNodesForSelectionCriteria":
+                raise refusal(text)
+
+        request = RunRequest(command=Command.LIST, select=(select,), exclude=(exclude,), state=self.state)
+        return self._workspace.loaded.select(request, warn)
 
     def ask(self, query: Query, kind: type[Answer]) -> tuple[Answer, list[str]]:
         """With whatever its templates have logged."""
@@ -113,6 +137,8 @@ def named(manifest: Manifest, name: str) -> Node | Macro:
         raise refusal(
             f"Several are named '{name}'.", f"Give one of: {', '.join(one.unique_id for one in candidates)}."
         )
+    if not candidates and any(name in (one.unique_id, one.name) for one in manifest.disabled_nodes):
+        raise refusal(f"{name} is disabled.")
     if not candidates:
         raise refusal(f"Nothing is named '{name}'.", did_you_mean(name, (node.label for node in nodes)))
     return candidates[0]

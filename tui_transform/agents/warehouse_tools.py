@@ -7,6 +7,7 @@ from pydantic import Field
 from tui_transform.agents.code_tools import Limit, Selector
 from tui_transform.agents.replies import Reply, present
 from tui_transform.agents.served_project import ServedProject
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.nodes import Metric, SavedQuery
 from tui_transform.engine.core.reports import queries
 from tui_transform.engine.core.reports.review_report import headline, report
@@ -34,8 +35,16 @@ class WarehouseTools:
     ) -> Reply:
         """What this git branch would do, against the main branch: changed nodes and columns, broken
         contracts, errors, affected exposures, and how each model's rows would differ. Nothing is built."""
-        selection = (select,) if select else ()
-        question = queries.ReviewBranch(select=selection, data=data, max_diffs=max_diffs, samples=samples)
+        if select:
+            with self._project.now():
+                self._project.selected(select)
+        question = queries.ReviewBranch(
+            select=tuple(select.split()),
+            state=self._project.state,
+            data=data,
+            max_diffs=max_diffs,
+            samples=samples,
+        )
         review, messages = self._project.ask(question, queries.Review)
         return present(
             summary=headline(review), report=[line.text for line in report(review)], messages=messages
@@ -67,6 +76,8 @@ class WarehouseTools:
                 for key, kind in kinds.items()
             }
         if show == "group_bys":
+            if not metrics:
+                raise refusal("A saved query has its own groups.", "`describe` gives them, and its metrics.")
             found, _ = self._project.ask(queries.ListGroupBys(metrics), queries.GroupBys)
             return {
                 "group_bys": [

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from tui_transform.engine.core.errors import Location, TransformError
 from tui_transform.engine.core.files.watcher import FileWatcher, project_folders
-from tui_transform.engine.core.reports.findings import Finding
+from tui_transform.engine.core.reports.findings import Finding, with_hint
 from tui_transform.engine.core.reports.project_info import ProjectInfo
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.engine.workspace.workspace import Workspace
-from tui_transform.lsp.diagnostics import Diagnostics
+from tui_transform.lsp.diagnostics import METRICS, Diagnostics
 from tui_transform.lsp.documents import Buffers, Document, real_path, text_on_disk
 
 PROJECT_FILE = "dbt_project.yml"
@@ -35,7 +35,7 @@ class Checking:
         self._workspace = Workspace(options)
         self._diagnostics = diagnostics
         self._warn = warn
-        self._watcher: FileWatcher | None = None
+        self._watcher = FileWatcher(self._noticed, self._cannot_watch)
 
         self._news = threading.Condition()
         self._buffers: Buffers = {}
@@ -84,8 +84,7 @@ class Checking:
         with self._news:
             self._closed = True
             self._news.notify_all()
-        if self._watcher:
-            self._watcher.close()
+        self._watcher.close()
 
     def _work(self) -> None:
         while not self._closed:
@@ -125,7 +124,7 @@ class Checking:
             with self._news:
                 self._events_loaded = events
                 self._news.notify_all()
-        self._watch(*project_folders(self.info), saved or ())
+        self._watch(*project_folders(self.info))
         self._diagnostics.restart(self._workspace.parse_findings(), loaded.manifest.nodes)
         self._plan(loaded, edited, buffers, saved)
 
@@ -141,30 +140,28 @@ class Checking:
             children = loaded.graph.descendants(nodes_in(saved or ()), 1)
             # A generic test is checked with the node that it is about.
             rest = (key for key in (*children, *nodes) if not getattr(nodes[key], "test_metadata", None))
-        self._urgent = dict.fromkeys(key for key in (*nodes_in(edited), *self._urgent) if key in nodes)
+        # A node may have left a file's YAML, and its findings must leave with it.
+        touched = [*nodes_in(edited), *self._diagnostics.nodes_marked_in(map(self.name_of, edited))]
+        self._urgent = dict.fromkeys(key for key in (*touched, *self._urgent) if key in nodes)
         self._backlog = dict.fromkeys(key for key in (*nodes_in(buffers), *rest) if key in nodes)
         self._checks_all |= saved is None or bool(saved)
 
     def _fail(self, error: TransformError, buffers: Buffers) -> None:
         place = error.location or Location(PROJECT_FILE)
         path = real_path(self.root / place.path)
-        message = " ".join(filter(None, (error.message, error.hint)))
+        message = with_hint(error.message, error.hint)
         if path not in buffers and (not self.failure or self.failure.message != error.message):
             self._warn(f"The project in {self.root} does not load. {place}: {message}")
         self.failure = error
         self._diagnostics.restart([Finding(place, "error", "project", message)], ())
         self._urgent = {}
         self._backlog = {}
-        trees, folders = self._watcher.watched if self._watcher else ([], [self.root])
-        self._watch(trees, sorted({*folders, path.parent}), ())
+        trees, folders = self._watcher.watched
+        self._watch(trees, sorted({*folders, self.root, path.parent}))
 
-    def _watch(self, trees: list[Path], folders: list[Path], saved: Collection[Path]) -> None:
-        watcher = self._watcher
-        came_or_went = not set(trees).isdisjoint(saved)
-        if not self._closed and (not watcher or watcher.watched != (trees, folders) or came_or_went):
-            if watcher:
-                watcher.close()
-            self._watcher = FileWatcher(trees, folders, self._noticed, self._cannot_watch)
+    def _watch(self, trees: list[Path], folders: list[Path]) -> None:
+        if not self._closed:
+            self._watcher.watch(trees, folders)
 
     def _noticed(self, paths: set[Path] | None) -> None:
         if paths is None or any(".git" not in path.parts for path in paths):
@@ -181,4 +178,5 @@ class Checking:
         self._diagnostics.replace(unique_id, [one for one in findings if one.rule != "project"])
         if self._checks_all and not (self._urgent or self._backlog):
             self._checks_all = False
-            self._workspace.release()  # which keeps what was learned for the next start
+            self._workspace.save_caches()
+            self._diagnostics.replace(METRICS, self._workspace.metric_findings())

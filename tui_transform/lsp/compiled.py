@@ -1,7 +1,8 @@
 """The compiled SQL of an open file, as a file that the editor can show."""
 
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError
 from tui_transform.engine.core.files.text import write_atomically
@@ -11,7 +12,7 @@ from tui_transform.engine.workspace.runs import Runs
 from tui_transform.engine.workspace.worker import Worker
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.lsp.documents import text_on_disk
-from tui_transform.lsp.projects import OpenFile
+from tui_transform.lsp.projects import OpenFile, Project
 
 
 class CompiledFile(NamedTuple):
@@ -24,38 +25,37 @@ class CompiledFile(NamedTuple):
         return min(((abs(line - 1 - source_line), index) for index, line in lines if line), default=(0, 0))[1]
 
 
-def write_compiled(workspace: Workspace, file: OpenFile) -> CompiledFile:
-    """Not under `compiled`, which other tools take for what was last run."""
+def write_compiled(workspace: Workspace, file: OpenFile, line: int) -> CompiledFile:
+    """Of the node at that line, from 0. Not under `compiled`, which tools take for what was last run."""
     file.project.checking.require_load()
     loaded = workspace.loaded
     manifest = loaded.manifest
     for problem in manifest.problems:
         if problem.location and problem.location.path == file.name:
             raise problem.as_error()
-    nodes = (manifest.nodes[unique_id] for unique_id in loaded.nodes_in([file.name]))
-    own = (
-        node for node in nodes if isinstance(node, Templated) and manifest.location(node).path == file.name
-    )
-    if not (node := next(own, None)):
+    starts = {
+        place.line or 1: node
+        for node in map(manifest.nodes.get, loaded.nodes_in([file.name]))
+        if isinstance(node, Templated) and (place := manifest.location(node)).path == file.name
+    }
+    if not starts:
         raise TransformError("This file holds no model, snapshot, analysis or test.", ErrorKind.RUNTIME)
+    node = starts[max((start for start in starts if start <= line + 1), default=min(starts))]
     try:
         compiled = workspace.compile(node.unique_id)
     except NeedsWarehouse as error:
-        if file.document.text != text_on_disk(file.path):
-            error.hint = "Save it first."
-            raise
-        compiled = _compile_in_worker(file, node.unique_id)
+        compiled = _compile_in_worker(file.project, node.unique_id, error)
     inside = Path(*(part for part in Path(node.original_file_path).parts if part not in ("..", "/")))
     path = loaded.info.target_path / "editor" / node.package_name / inside
     write_atomically(path, compiled.sql.encode())
     return CompiledFile(path, compiled)
 
 
-def _compile_in_worker(file: OpenFile, unique_id: str) -> CompiledSql:
-    worker = Worker(Runs(file.project.root))
-    try:
-        answer = worker.query(file.project.options, CompileNode(unique_id))
-    finally:
-        worker.close()
-    assert isinstance(answer, CompiledSql)
-    return answer
+def _compile_in_worker(project: Project, unique_id: str, why: NeedsWarehouse) -> CompiledSql:
+    """The worker reads the disk, and any file may hold a macro or a config that the node uses."""
+    for path, document in list(project.buffers.items()):
+        if project.reads(path) and document.text != text_on_disk(path):
+            why.hint = f"Save {path.name} first."
+            raise why
+    with closing(Worker(Runs(project.root))) as worker:
+        return cast(CompiledSql, worker.query(project.options, CompileNode(unique_id)))

@@ -1,7 +1,7 @@
 """A project's findings, and telling the editor of those that change."""
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from lsprotocol import types
@@ -11,6 +11,8 @@ from tui_transform.engine.core.reports.findings import Finding
 from tui_transform.lsp.documents import Buffers, Document, real_path
 
 SOURCE = "tui-transform"
+METRICS = "metrics"  # the findings of this check, and those of the parse, are kept as if they were a node's
+_PARSE = "parse"
 
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
@@ -20,7 +22,7 @@ class Diagnostics:
         self._server = server
         self._root = root
         self._buffers: Buffers = {}
-        self._findings: dict[str, list[Finding]] = {}  # by the node that was checked, or "" for the parse
+        self._findings: dict[str, list[Finding]] = {}  # by the node that was checked
         self._due: set[Path] = set()
 
     def take_buffers(self, buffers: Buffers) -> list[Path]:
@@ -32,9 +34,14 @@ class Diagnostics:
 
     def restart(self, parsed: list[Finding], nodes: Container[str]) -> None:
         """After a load. What was found in a node stands until it is checked again."""
-        for gone in [key for key in self._findings if key and key not in nodes]:
+        for gone in [key for key in self._findings if key not in nodes and key not in (_PARSE, METRICS)]:
             self.replace(gone, [])
-        self.replace("", parsed)
+        self.replace(_PARSE, parsed)
+
+    def nodes_marked_in(self, names: Iterable[str]) -> list[str]:
+        files = set(names)
+        findings = self._findings.items()
+        return [key for key, found in findings if any(one.location.path in files for one in found)]
 
     def replace(self, key: str, findings: list[Finding]) -> None:
         before = self._findings.pop(key, [])
@@ -72,5 +79,16 @@ def _diagnostic(finding: Finding, document: Document) -> types.Diagnostic:
         severity=_SEVERITIES[finding.severity],
         code=finding.rule,
         source=SOURCE,
-        data=finding.suggestion and {"suggestion": finding.suggestion},
+        data={"suggestion": finding.suggestion, "version": document.version}
+        if _fits(finding, document)
+        else None,
     )
+
+
+def _fits(finding: Finding, document: Document) -> bool:
+    """Whether the suggestion can take the place of what is marked: a name, in quotes if it needs them."""
+    place = finding.location
+    if not (finding.suggestion and place.end_column):
+        return False
+    before = document.text[: document.offset(document.range(place).start)]
+    return finding.suggestion.isidentifier() or before.endswith(('"', "`"))

@@ -61,7 +61,7 @@ class Project:
         return path == self.root / PROJECT_FILE or any(path.is_relative_to(one.resolve()) for one in folders)
 
     def document(self, name: str, text: str | None = None) -> Document:
-        """`text` stands in for a file that is not open."""
+        """`text` stands in for a file that is not open, and may be too large to read."""
         path = real_path(self.root / name)
         return self.buffers.get(path) or Document.on_disk(path, self._server.workspace.position_codec, text)
 

@@ -65,8 +65,8 @@ def workspace_edit(
 
 
 def _document_edit(file: FileEdit, project: Project) -> types.TextDocumentEdit:
-    document = project.document(file.path, file.before)
-    if not document.text.startswith(file.before or ""):
+    document = project.document(file.path, file.before if file.is_partial else None)
+    if not (document.text.startswith(file.before or "") if file.is_partial else document.text == file.before):
         raise TransformError(f"{file.path} changed meanwhile. Try again.", ErrorKind.RUNTIME)
     edits = [types.TextEdit(document.between(edit.start, edit.end), edit.text) for edit in file.edits]
     identifier = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)

@@ -11,6 +11,7 @@ from pygls.lsp.server import LanguageServer
 from tui_transform import __version__
 from tui_transform.engine.core.errors import TransformError, from_os_error
 from tui_transform.engine.core.reports.editing import Mention
+from tui_transform.engine.core.reports.findings import with_hint
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.lsp import renames, symbols
@@ -49,11 +50,11 @@ class Server(LanguageServer):
         with _refusals():
             return await file.project.when_loaded.ask(look)
 
-    async def compiled(self, uri: str) -> CompiledFile | None:
+    async def compiled(self, uri: str, line: int) -> CompiledFile | None:
         if not (file := self.file(uri)):
             return None
         with _refusals():
-            return await file.project.when_loaded.ask(lambda workspace: write_compiled(workspace, file))
+            return await file.project.when_loaded.ask(lambda workspace: write_compiled(workspace, file, line))
 
 
 # Whole texts, since pygls counts lines differently from editors where a file holds a form feed.
@@ -75,9 +76,7 @@ def _refusals() -> Iterator[None]:
         yield
     except (TransformError, OSError) as raised:
         error = from_os_error(raised) if isinstance(raised, OSError) else raised
-        message = " ".join(
-            filter(None, (f"{error.location}:" if error.location else "", error.message, error.hint))
-        )
+        message = (f"{error.location}: " if error.location else "") + with_hint(error.message, error.hint)
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
 
 
@@ -188,22 +187,24 @@ async def workspace_symbols(params: types.WorkspaceSymbolParams) -> list[types.S
     for project in server.projects.all:
         found = await project.at_once.ask(lambda workspace: workspace.symbols(params.query)) or []
         places = project.locations([symbol.location for symbol in found if symbol.location])
-        answers += map(symbols.symbol_information, found, places)
+        answers += map(symbols.symbol_information, (one for one in found if one.location), places)
     return answers
 
 
 @server.feature(types.TEXT_DOCUMENT_DECLARATION)
 async def declaration(params: types.DeclarationParams) -> types.Location | None:
     """The compiled SQL. Every editor can follow a location, but not all can be asked to show a file."""
-    if not (written := await server.compiled(params.text_document.uri)):
+    if not (written := await server.compiled(params.text_document.uri, params.position.line)):
         return None
     start = types.Position(written.line_of(params.position.line), 0)
     return types.Location(written.path.as_uri(), types.Range(start, start))
 
 
 @server.command(SHOW_COMPILED)
-async def show_compiled(uri: str) -> dict[str, str] | None:
-    if not (written := await server.compiled(uri)):
+async def show_compiled(*arguments: Any) -> dict[str, str] | None:
+    """It takes a URI, and then perhaps a line."""
+    uri, line, *_ = (*arguments, 0)
+    if not (written := await server.compiled(uri, line)):
         return None
     window = server.client_capabilities.window
     if window and window.show_document and window.show_document.support:
@@ -216,18 +217,24 @@ async def show_compiled(uri: str) -> dict[str, str] | None:
 
 @server.feature(types.TEXT_DOCUMENT_CODE_ACTION)
 def code_actions(params: types.CodeActionParams) -> list[types.CodeAction]:
+    """A fix is for the text that was checked: in a later one, its range may hold anything."""
     uri = params.text_document.uri
+    if not (file := server.file(uri)):
+        return []
     actions = [
         types.CodeAction(
-            f"Change to '{meant}'",
+            f"Change to '{fix['suggestion']}'",
             types.CodeActionKind.QuickFix,
             [diagnostic],
-            edit=types.WorkspaceEdit({uri: [types.TextEdit(diagnostic.range, meant)]}),
+            edit=types.WorkspaceEdit({uri: [types.TextEdit(diagnostic.range, fix["suggestion"])]}),
         )
         for diagnostic in params.context.diagnostics
-        if diagnostic.source == SOURCE and (meant := (diagnostic.data or {}).get("suggestion"))
+        if diagnostic.source == SOURCE
+        and (fix := diagnostic.data)
+        and fix["version"] == file.document.version
     ]
-    if (file := server.file(uri)) and file.path.suffix == ".sql" and not params.context.only:
+    if file.path.suffix == ".sql" and not params.context.only:
         title = "Show the compiled SQL"
-        actions.append(types.CodeAction(title, command=types.Command(title, SHOW_COMPILED, arguments=[uri])))
+        command = types.Command(title, SHOW_COMPILED, arguments=[uri, params.range.start.line])
+        actions.append(types.CodeAction(title, command=command))
     return actions

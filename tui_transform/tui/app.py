@@ -97,9 +97,8 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         queries.stop(self.bench)
         self.bench.command_cancellation.cancel()
-        if self.bench.query_watcher:
-            self.bench.query_watcher.close()
-        self.bench.close_watcher()
+        for watcher in filter(None, (self.bench.watcher, self.bench.query_watcher)):
+            watcher.close()
         self.bench.monitor.close()
 
     async def on_event(self, event: events.Event) -> None:

@@ -93,10 +93,13 @@ class Workbench:
         self.command_cancellation = Cancellation()
         self.query_watcher: FileWatcher | None = None
 
-    def close_watcher(self) -> None:
-        if self.watcher:
-            self.watcher.close()
-        self.watcher = None
+    def new_watcher(self, saved: Callable[[set[Path] | None], None]) -> FileWatcher:
+        """`saved` is called on the screen's thread."""
+        post = self.background.post
+        return FileWatcher(
+            lambda paths: post(partial(saved, paths)),
+            lambda reason: post(partial(self.board.say, f"Saves will not be noticed: {reason}", "warning")),
+        )
 
     @property
     def options(self) -> ProjectOptions:

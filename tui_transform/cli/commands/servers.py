@@ -45,4 +45,5 @@ def mcp(allow_builds: bool, trust_warehouse: bool, timeout: float, **flags: Any)
     from tui_transform.agents.served_project import ServedProject
     from tui_transform.agents.server import serve
 
-    serve(ServedProject(project_options(flags), deferral(flags), trust_warehouse, timeout), allow_builds)
+    project = ServedProject(project_options(flags), deferral(flags), flags["state"], trust_warehouse, timeout)
+    serve(project, allow_builds)

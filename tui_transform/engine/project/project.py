@@ -136,6 +136,7 @@ class Project(ProjectFolder):
         if self.environment.values.get(USE_PLUGIN_VARIABLE):
             self.output[USE_PLUGIN] = self.environment.values[USE_PLUGIN_VARIABLE]
         self.warehouse = self._checked_adapter()  # for facts about it; this one never connects
+        self.files.bounds = self.warehouse.bounds
         self.syntax = self.warehouse.syntax
         self.target = self._target(self.warehouse)
         self.package = self._package(self.root, "", self.unrendered)

@@ -214,10 +214,13 @@ class OpenProject:
 
     def release(self) -> None:
         """Close the warehouse connections, until the next statement, and keep what was compiled."""
-        if self._parsed:
-            self._loader.save_programs()
+        self.save_programs()
         for adapter in list(self._adapters.values()):
             adapter.close()
+
+    def save_programs(self) -> None:
+        if self._parsed:
+            self._loader.save_programs()
 
     def _adopt(self, parsed: Manifest) -> None:
         """Show a copy, whose problems have their excerpts and include any cycle.

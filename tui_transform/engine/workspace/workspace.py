@@ -73,8 +73,13 @@ class Workspace(Masked):
         return Confinement(tuple(sorted(self._open.variables_in_use())), trusts_warehouse)
 
     def release(self) -> None:
-        """Close the warehouse connections, until the next statement, and keep what has been checked."""
+        """Close the warehouse connections, until the next statement, and save the caches."""
         self._open.release()
+        self.save_caches()
+
+    def save_caches(self) -> None:
+        """Keep what has been compiled and checked, for the next process that opens this project."""
+        self._open.save_programs()
         if "_checker" in vars(self):
             self._checker.save()
 
@@ -257,6 +262,12 @@ class Workspace(Masked):
     def parse_findings(self) -> list["Finding"]:
         """Of all that `check` finds in the project, what the parser has said."""
         return self._checker.parse_findings()
+
+    def metric_findings(self) -> list["Finding"]:
+        """And what MetricFlow says, which only a check of the whole project includes."""
+        from tui_transform.engine.analysis.metrics.findings import metric_findings
+
+        return metric_findings(self._open.manifest, self._open.project)
 
     def completions(self, text: str, offset: int, path: str = "") -> "Completions":
         """For a file's text, loaded or not, or without a `path` for an ad hoc query."""

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.files.text import write_atomically
-from tui_transform.engine.core.files.watcher import FileWatcher, project_folders
+from tui_transform.engine.core.files.watcher import project_folders
 from tui_transform.engine.core.reports.changes import GitChanges
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.core.targets import is_production
@@ -101,25 +101,14 @@ def _failed(bench: Workbench, error: TransformError) -> None:
 
 
 def _watch(bench: Workbench, trees: list[Path], folders: list[Path]) -> None:
-    def saved(paths: set[Path] | None) -> None:
-        bench.background.post(lambda: _saved(bench, paths))
-
-    def failed(reason: str) -> None:
-        bench.background.post(lambda: bench.board.say(f"Saves will not be noticed: {reason}", "warning"))
-
-    if bench.watcher is None or bench.watcher.watched != (trees, folders):
-        bench.close_watcher()
-        bench.watcher = FileWatcher(trees, folders, saved, failed)
+    bench.watcher = bench.watcher or bench.new_watcher(partial(_saved, bench))
+    bench.watcher.watch(trees, folders)
 
 
 def _saved(bench: Workbench, paths: set[Path] | None) -> None:
     if paths is None:
         reload(bench)
-        return
-    if (watcher := bench.watcher) and not paths.isdisjoint(watcher.watched[0]):
-        bench.close_watcher()  # one of the watched folders came or went
-        _watch(bench, *watcher.watched)
-    if sources := {path for path in paths if ".git" not in path.parts}:
+    elif sources := {path for path in paths if ".git" not in path.parts}:
         reload(bench, sources)
     elif bench.board.loaded:
         _read_git(bench)

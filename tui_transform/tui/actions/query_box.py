@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from tui_transform.engine.core.files.text import read_source, write_atomically
-from tui_transform.engine.core.files.watcher import FileWatcher
 from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.editing import Completions
 from tui_transform.engine.core.reports.queries import AdHoc
@@ -82,12 +81,8 @@ def _edit(bench: Workbench, recall: Recall, text: str) -> None:
 
     if bench.query_watcher:
         bench.query_watcher.close()
-    bench.query_watcher = FileWatcher(
-        [file.parent],
-        [],
-        saved=lambda _: bench.background.post(run_if_saved),
-        failed=lambda reason: bench.background.post(lambda: bench.board.say(reason, "warning")),
-    )
+    bench.query_watcher = bench.new_watcher(lambda _: run_if_saved())
+    bench.query_watcher.watch([file.parent], [])
     bench.terminal.hand_over(command, project.root)
     bench.board.say(f"Each save of {file.name} runs it.", "muted")
     run_if_saved()

@@ -75,10 +75,10 @@ class ProjectReader:
                 return Facts(unique_id, (), origins, error.message)
             return facts.with_types({one.name: one.data_type for one in known.columns}, known.complete)
 
-    def keep_checks(self) -> None:
+    def save_caches(self) -> None:
         """For the next sitting, and for the command line."""
         with self._lock:
-            self._workspace.release()
+            self._workspace.save_caches()
 
     def column_place(self, unique_id: str, column: str) -> Location | None:
         """Where a node's SQL gives a column, or else where its file first names it."""

@@ -4,13 +4,14 @@ import io
 import os
 import time
 from collections.abc import Mapping
-from errno import ENOENT
+from errno import EACCES, ENOENT
 from pathlib import Path
 from typing import BinaryIO
 
 from msgspec.structs import replace
 
 from tui_transform.engine.core.errors import Location, Problem, TransformError
+from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.files.text import MAX_SOURCE_BYTES, cannot_read, read_source, too_large
 from tui_transform.engine.core.secret_names import without_assigned_secret
 from tui_transform.engine.core.text.phrases import shortened
@@ -31,19 +32,20 @@ class ProjectFiles:
         self._prefix = os.path.join(root, "")
         self.unsaved = {_real(root / path): text for path, text in (unsaved or {}).items()}
         self._unsaved_names = {os.path.basename(path) for path in self.unsaved}
+        self.bounds: Bounds | None = None  # for an agent: where a link may lead
 
     def read(self, name: str, *, limit: int = MAX_SOURCE_BYTES, newline: str | None = None) -> str:
         """Without a byte order mark, and with line ends as `open` gives them for `newline`."""
         text = self._unsaved_text(name)
         if text is None:
-            return read_source(self._path(name), name, limit=limit, newline=newline)
+            return read_source(self._readable_path(name), name, limit=limit, newline=newline)
         if len(text) > limit:
             raise too_large(name, limit)
         return io.StringIO(text, newline).read().removeprefix("\ufeff")
 
     def open_bytes(self, name: str) -> BinaryIO:
         text = self._unsaved_text(name)
-        return open(self._path(name), "rb") if text is None else io.BytesIO(text.encode())
+        return open(self._readable_path(name), "rb") if text is None else io.BytesIO(text.encode())
 
     def exists(self, name: str) -> bool:
         """A broken link does, so that reading it says what is wrong."""
@@ -117,6 +119,12 @@ class ProjectFiles:
 
     def _path(self, name: str) -> str:
         return name if name.startswith("/") else self._prefix + name  # os.path.join is several times slower
+
+    def _readable_path(self, name: str) -> str:
+        path = self._path(name)
+        if self.bounds and os.path.islink(path) and not self.bounds.allows(path):
+            raise cannot_read(name, PermissionError(EACCES, "it is a link to a file that agents may not see"))
+        return path
 
     def _unsaved_key(self, name: str) -> str | None:
         if not self.unsaved or os.path.basename(name) not in self._unsaved_names:

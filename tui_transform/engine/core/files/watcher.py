@@ -15,22 +15,26 @@ _GIT_STATE = ("HEAD", "index")
 
 
 class FileWatcher:
-    """`trees` are watched in depth and `folders` only at their top, which keeps out target/ and .venv.
-
-    `saved` is given None once, for whatever was saved before the watching had begun.
-    """
-
-    def __init__(
-        self,
-        trees: list[Path],
-        folders: list[Path],
-        saved: Callable[[set[Path] | None], None],
-        failed: Callable[[str], None],
-    ) -> None:
-        self.watched = (trees, folders)
+    def __init__(self, saved: Callable[[set[Path] | None], None], failed: Callable[[str], None]) -> None:
+        """`saved` is given None after each new start, for whatever was saved before the watching began."""
+        self.watched: tuple[list[Path], list[Path]] = ([], [])
         self._saved = saved
         self._failed = failed
         self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._trees_came_or_went = False
+
+    def watch(self, trees: list[Path], folders: list[Path]) -> None:
+        """`trees` in depth and `folders` only at their top, which keeps out target/ and .venv.
+
+        Call it after each reading: it starts anew only if it must.
+        """
+        if (trees, folders) == self.watched and not self._trees_came_or_went:
+            return
+        self.close()
+        self.watched = (trees, folders)
+        self._trees_came_or_went = False
+        self._stop.clear()
         self._threads = [
             threading.Thread(target=self._watch, args=(existing, paths is trees), daemon=True)
             for paths in self.watched
@@ -60,8 +64,11 @@ class FileWatcher:
                 rust_timeout=_LOOK_BACK_MS,
                 yield_on_timeout=True,
             ):
-                if changes or not begun:
-                    self._saved({Path(path) for _, path in changes} if begun else None)
+                changed = {Path(path) for _, path in changes}
+                if not changed.isdisjoint(self.watched[0]):
+                    self._trees_came_or_went = True
+                if changed or not begun:
+                    self._saved(changed if begun else None)
                 begun = True
         except (OSError, RuntimeError) as error:
             self._failed(str(error))
