@@ -12,8 +12,10 @@ from pathlib import Path
 
 from textual.pilot import Pilot
 
+from tui_transform.cli.typed_commands import COMMAND_LINE
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.tui.app import WorkbenchApp
+from tui_transform.tui.model.board import Board
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 SCREENSHOTS = REPOSITORY / "screenshots"
@@ -150,7 +152,8 @@ async def main() -> None:
         os.environ["COLORTERM"] = "truecolor"
         for take in (Tour.take, Tour.take_authoring):
             root = copy_of_demo(Path(scratch, take.__name__))
-            app = WorkbenchApp(ProjectOptions(project_dir=str(root), profiles_dir=str(root)))
+            options = ProjectOptions(project_dir=str(root), profiles_dir=str(root))
+            app = WorkbenchApp(options, Board(), COMMAND_LINE, ascii_only=False)
             async with app.run_test(size=WIDE) as pilot:
                 await take(Tour(app, pilot, root))
 

@@ -5,12 +5,13 @@ import os
 import re
 import subprocess
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from tui_transform.cli.typed_commands import COMMAND_LINE
 from tui_transform.tui.app import WorkbenchApp
 from tui_transform.tui.keys import press
+from tui_transform.tui.model.board import Board
 
 WIDE, NARROW = (160, 45), (80, 24)
 PATIENCE = 60
@@ -141,9 +142,9 @@ async def opened(project, size=WIDE, ascii_only=False, options=None, deferral=No
     # The engine does not trust the times of files written a moment ago, and would read them again mid-test.
     for file in project.root.rglob("*.csv"):
         os.utime(file, (0, 0))
-    app = WorkbenchApp(
-        options or project.options(), deferral, COMMAND_LINE, state=state, ascii_only=ascii_only
-    )
+    board = Board(deferral=deferral, given_state=state)
+    app = WorkbenchApp(options or project.options(), board, COMMAND_LINE, ascii_only)
+    app.suspend = nullcontext  # the pilot has no terminal to hand to an editor
     async with app.run_test(size=size) as pilot:
         screen = Screen(app, pilot)
         await screen.settle()

@@ -58,6 +58,15 @@ async def test_runs_and_results_can_be_filtered(shop):
         assert "2 runs" in await screen.after("escape escape")
 
 
+async def test_a_generic_test_has_its_readable_name_and_is_found_by_the_generated_one(project):
+    described = "models: [{name: orders, columns: [{name: id, data_tests: [unique]}]}]"
+    record(project.write({"models/orders.sql": "select 1 as id", "models/orders.yml": described}))
+    async with opened(project, NARROW) as screen:
+        await screen.type("H\n/unique_ord\n")
+        for keys in ("j", "enter", "m", "escape escape ] ]"):
+            assert "orders: unique(id)" in await screen.after(keys)
+
+
 async def test_an_empty_history_says_what_it_is_for(project):
     async with opened(project, NARROW) as screen:
         assert "Every build, run and test is recorded here" in await screen.after("H enter j ]")

@@ -21,7 +21,7 @@ def read(project):
 
 
 def finish(board, unique_id, status, problem=None):
-    board.outcomes.begin(RunLog("1", "build"))
+    board.outcomes.begin(RunLog("1", "build", {}.get))
     board.outcomes.run.apply(NodeFinished(NodeResult(unique_id=unique_id, status=status, problem=problem)))
     board.spread_trouble()
 

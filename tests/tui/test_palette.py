@@ -47,6 +47,24 @@ async def test_a_typed_command_asks_as_a_key_would(shop, line):
         assert not screen.bench.monitor.worker.runs.live() and screen.bench.board.outcomes.run is None
 
 
+async def test_a_typed_run_is_repeated_on_the_target_that_the_header_shows(shop):
+    async with opened(shop, options=shop.options(target="prod")) as screen:
+        await screen.type(":seed -s raw_orders\n")
+        await screen.run("y")
+        await screen.type("Tdev\n")
+        await screen.run(".")
+    assert shop.artifact("manifest.json")["nodes"]["seed.shop.raw_orders"]["schema"] == "main"
+
+
+async def test_it_is_as_tall_as_its_matches_and_its_box_stays_in_place(shop):
+    async with opened(shop) as screen:
+        await screen.press(":")
+        top = screen.app.query_one("#dialog").region.y
+        await screen.type("rename")
+        region = screen.app.query_one("#dialog").region
+        assert (region.y, region.height) == (top, 6)
+
+
 async def test_any_other_command_prints_into_the_data_pane(shop):
     async with opened(shop, options=shop.options(target="prod", vars={"n": 5})) as screen:
         await screen.type(":compile --inline \"{{ target.name }} {{ var('n') }}\"\n")

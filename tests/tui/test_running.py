@@ -117,7 +117,7 @@ async def test_a_failed_unit_test_opens_its_whole_report(shop):
 
 
 def test_a_long_query_shows_its_progress():
-    run, id = RunLog("1", "build"), "model.shop.slow"
+    run, id = RunLog("1", "build", {}.get), "model.shop.slow"
     run.apply(RunStarted("", Command.BUILD, "dev", 1, datetime.now(UTC), [PlannedNode(id, "slow", "table")]))
     run.apply(NodeStarted(id, "Thread-1", time.time() - 30))
     run.apply(NodeProgress(id, 71.0))
@@ -125,7 +125,7 @@ def test_a_long_query_shows_its_progress():
 
 
 def test_a_long_test_name_leaves_room_for_an_error():
-    run, message = RunLog("1", "build"), "Parser Error: SELECT clause without selection list"
+    run, message = RunLog("1", "build", {}.get), "Parser Error: SELECT clause without selection list"
     nodes = [PlannedNode("model.shop.bad", "bad", "view"), PlannedNode("test.shop.t", "t" * 90, "test")]
     run.apply(RunStarted("", Command.BUILD, "dev", 1, datetime.now(UTC), nodes))
     problem = TransformError(message, ErrorKind.DATABASE).problem()

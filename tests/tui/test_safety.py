@@ -62,7 +62,7 @@ async def test_retrying_a_full_refresh_asks_again_and_refreshes_nothing_more(sho
 
 async def test_runs_go_to_the_target_in_the_header_though_the_profiles_default_has_changed(shop):
     async with opened(shop) as screen:
-        screen.bench.close_watcher()  # as in the moment before a save is noticed
+        screen.bench.watcher.close()  # as in the moment before a save is noticed
         await screen.settle()
         edit(shop, "profiles.yml", "target: dev", "target: prod")
         await screen.run("B")

@@ -23,18 +23,18 @@ def usages(workspace: Workspace, symbol: Symbol) -> list[Usage]:
     return workspace.usages(symbol.unique_id)
 
 
-def renamed_node(symbol: Symbol | None) -> str:
+def renamed_node(symbol: Symbol) -> str:
     """The one that is renamed, or whose column is."""
-    if not (symbol and symbol.unique_id and symbol.unique_id.startswith(_RENAMED)):
+    if not (symbol.unique_id and symbol.unique_id.startswith(_RENAMED)):
         raise TransformError(
             "Only models, seeds, snapshots and their columns can be renamed.", ErrorKind.RUNTIME
         )
     return symbol.unique_id
 
 
-def plan_rename(workspace: Workspace, symbol: Symbol | None, new: str) -> RenamePlan:
+def plan_rename(workspace: Workspace, symbol: Symbol, new: str) -> RenamePlan:
     unique_id = renamed_node(symbol)
-    if symbol and symbol.kind == "column":
+    if symbol.kind == "column":
         return workspace.rename_column(unique_id, symbol.name, new)
     return workspace.rename_model(unique_id, new)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -10,19 +10,26 @@ from pygls.lsp.server import LanguageServer
 
 from tui_transform import __version__
 from tui_transform.engine.core.errors import TransformError, from_os_error
-from tui_transform.engine.core.reports.editing import Mention
+from tui_transform.engine.core.reports.editing import Symbol
 from tui_transform.engine.core.reports.findings import with_hint
 from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.workspace.workspace import Workspace
 from tui_transform.lsp import renames, symbols
 from tui_transform.lsp.compiled import CompiledFile, write_compiled
 from tui_transform.lsp.diagnostics import SOURCE
-from tui_transform.lsp.documents import Document, path_of
-from tui_transform.lsp.projects import OpenFile, Projects
+from tui_transform.lsp.documents import path_of
+from tui_transform.lsp.projects import OpenFile, Project, Projects
 
 SHOW_COMPILED = "tui-transform.showCompiled"
 
-Answer = TypeVar("Answer")
+
+class Cursor(NamedTuple):
+    """What is named at a request's position."""
+
+    workspace: Workspace
+    project: Project
+    symbol: Symbol
+    range: types.Range
 
 
 class Server(LanguageServer):
@@ -34,21 +41,6 @@ class Server(LanguageServer):
         if file and file.project.checking.info and file.path.suffix != ".sql":
             return file if file.project.reads(file.path) else None
         return file
-
-    async def at_cursor(
-        self, params: Any, answer: Callable[[Workspace, OpenFile, Document, Mention], Answer]
-    ) -> Answer | None:
-        """None if nothing is named there."""
-        if not (file := self.file(params.text_document.uri)):
-            return None
-        document = file.document
-
-        def look(workspace: Workspace) -> Answer | None:
-            mention = workspace.mention(document.text, document.offset(params.position), file.name)
-            return answer(workspace, file, document, mention) if mention else None
-
-        with _refusals():
-            return await file.project.when_loaded.ask(look)
 
     async def compiled(self, uri: str, line: int) -> CompiledFile | None:
         if not (file := self.file(uri)):
@@ -78,6 +70,30 @@ def _refusals() -> Iterator[None]:
         error = from_os_error(raised) if isinstance(raised, OSError) else raised
         message = (f"{error.location}: " if error.location else "") + with_hint(error.message, error.hint)
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None
+
+
+def _at_cursor(feature: str) -> Callable[[Callable[[Cursor, Any], object]], None]:
+    """A request about a name. It is answered once the text is loaded, and with None if there is no name."""
+
+    def register(answer: Callable[[Cursor, Any], object]) -> None:
+        @server.feature(feature)
+        async def handle(params: types.TextDocumentPositionParams) -> object:
+            if not (file := server.file(params.text_document.uri)):
+                return None
+            document = file.document
+
+            def look(workspace: Workspace) -> object:
+                if not (
+                    named := workspace.mention(document.text, document.offset(params.position), file.name)
+                ):
+                    return None
+                place = document.between(named.start, named.end)
+                return answer(Cursor(workspace, file.project, named.symbol, place), params)
+
+            with _refusals():
+                return await file.project.when_loaded.ask(look)
+
+    return register
 
 
 @server.feature(types.INITIALIZED)
@@ -118,58 +134,37 @@ async def completion(params: types.CompletionParams) -> types.CompletionList | N
     return symbols.completion_list(found, document) if found else None
 
 
-@server.feature(types.TEXT_DOCUMENT_HOVER)
-async def hover(params: types.HoverParams) -> types.Hover | None:
-    def answer(_: Workspace, file: OpenFile, document: Document, mention: Mention) -> types.Hover:
-        return types.Hover(symbols.hover_text(mention.symbol), document.between(mention.start, mention.end))
-
-    return await server.at_cursor(params, answer)
+@_at_cursor(types.TEXT_DOCUMENT_HOVER)
+def hover(cursor: Cursor, _: types.HoverParams) -> types.Hover:
+    return types.Hover(symbols.hover_text(cursor.symbol), cursor.range)
 
 
-@server.feature(types.TEXT_DOCUMENT_DEFINITION)
-async def definition(params: types.DefinitionParams) -> list[types.Location] | None:
-    def answer(_: Workspace, file: OpenFile, document: Document, mention: Mention) -> list[types.Location]:
-        return file.project.locations([mention.symbol.location] if mention.symbol.location else [])
-
-    return await server.at_cursor(params, answer)
+@_at_cursor(types.TEXT_DOCUMENT_DEFINITION)
+def definition(cursor: Cursor, _: types.DefinitionParams) -> list[types.Location]:
+    return cursor.project.locations([cursor.symbol.location] if cursor.symbol.location else [])
 
 
-@server.feature(types.TEXT_DOCUMENT_REFERENCES)
-async def references(params: types.ReferenceParams) -> list[types.Location] | None:
-    def answer(workspace: Workspace, file: OpenFile, _: Document, mention: Mention) -> list[types.Location]:
-        found = renames.usages(workspace, mention.symbol)
-        wanted = [
-            use.location for use in found if params.context.include_declaration or not use.is_definition
-        ]
-        return file.project.locations(wanted)
-
-    return await server.at_cursor(params, answer)
+@_at_cursor(types.TEXT_DOCUMENT_REFERENCES)
+def references(cursor: Cursor, params: types.ReferenceParams) -> list[types.Location]:
+    found = renames.usages(cursor.workspace, cursor.symbol)
+    wanted = [use.location for use in found if params.context.include_declaration or not use.is_definition]
+    return cursor.project.locations(wanted)
 
 
-@server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
-async def prepare_rename(params: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder | None:
-    def answer(
-        _: Workspace, file: OpenFile, document: Document, mention: Mention
-    ) -> types.PrepareRenamePlaceholder:
-        renames.renamed_node(mention.symbol)
-        return types.PrepareRenamePlaceholder(
-            document.between(mention.start, mention.end), mention.symbol.name
-        )
-
-    return await server.at_cursor(params, answer)
+@_at_cursor(types.TEXT_DOCUMENT_PREPARE_RENAME)
+def prepare_rename(cursor: Cursor, _: types.PrepareRenameParams) -> types.PrepareRenamePlaceholder:
+    renames.renamed_node(cursor.symbol)
+    return types.PrepareRenamePlaceholder(cursor.range, cursor.symbol.name)
 
 
-@server.feature(types.TEXT_DOCUMENT_RENAME)
-async def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
-    def answer(workspace: Workspace, file: OpenFile, _: Document, mention: Mention) -> types.WorkspaceEdit:
-        file.project.checking.require_load()
-        plan = renames.plan_rename(workspace, mention.symbol, params.new_name)
-        edit = renames.workspace_edit(plan, file.project, server.client_capabilities)
-        if remarks := renames.remarks(plan):
-            file.project.warn(remarks)
-        return edit
-
-    return await server.at_cursor(params, answer)
+@_at_cursor(types.TEXT_DOCUMENT_RENAME)
+def rename(cursor: Cursor, params: types.RenameParams) -> types.WorkspaceEdit:
+    cursor.project.checking.require_load()
+    plan = renames.plan_rename(cursor.workspace, cursor.symbol, params.new_name)
+    edit = renames.workspace_edit(plan, cursor.project, server.client_capabilities)
+    if remarks := renames.remarks(plan):
+        cursor.project.warn(remarks)
+    return edit
 
 
 @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)

@@ -10,6 +10,7 @@ from tui_transform.engine.core.events import NodeResult
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import DataTest, Json, UnitTest
 from tui_transform.engine.core.plain import listed
+from tui_transform.site.facts import spaced
 
 _QUOTED = re.compile(r"""['"]([^'"]+)['"]""")
 _ANY_FAILURE = ("!=0", "<>0", ">0", ">=1")
@@ -27,7 +28,8 @@ class Check(Struct, omit_defaults=True, gc=False):
     meaning: str
     column: str | None = None
     description: str = ""
-    allowances: list[str] = []  # the ways in which it lets bad rows through
+    only_warns: bool = False
+    thresholds: list[str] = []  # the other ways in which it lets bad rows through
     last: LastResult | None = None
     code: str = ""
 
@@ -39,32 +41,31 @@ def last_result(started_at: datetime, result: NodeResult) -> LastResult:
 
 def check_of(manifest: Manifest, test: DataTest | UnitTest, last: LastResult | None) -> Check:
     if isinstance(test, UnitTest):
-        meaning = f"Unit test: {_words(test.name)}"
+        meaning = f"Unit test: {spaced(test.name)}"
         return Check(test.name, "unit", meaning, description=test.description, last=last)
     metadata = test.test_metadata
-    meaning = _meaning(metadata.name, metadata.kwargs) if metadata else _words(test.name).capitalize()
+    meaning = _meaning(metadata.name, metadata.kwargs) if metadata else spaced(test.name).capitalize()
     if condition := test.config.get("where"):
         meaning += f", where {condition}"
+    only_warns = str(test.config.get("severity")).lower() == "warn"
     return Check(
         name=test.name,
         kind=metadata.name if metadata else "singular",
         meaning=meaning,
         column=manifest.unquoted(str(test.column_name)) if test.column_name else None,
         description=test.description,
-        allowances=list(_allowances(test.config)),
+        only_warns=only_warns,
+        thresholds=list(_thresholds(test.config, only_warns)),
         last=last,
         code=test.compiled_code or ("" if metadata else test.raw_code),
     )
 
 
-def _allowances(config: Json) -> Iterator[str]:
-    only_warns = str(config.get("severity")).lower() == "warn"
+def _thresholds(config: Json, only_warns: bool) -> Iterator[str]:
     measure = "failures" if config.get("fail_calc") in (None, "count(*)") else config["fail_calc"]
-    if only_warns:
-        yield "warning only"
-    elif _is_threshold(config.get("error_if")):
+    if not only_warns and _is_threshold(config.get("error_if")):
         yield f"fails only if {measure} {config['error_if']}"
-    elif measure != "failures":
+    elif not only_warns and measure != "failures":
         yield f"fails only if {measure} is not 0"
     if _is_threshold(config.get("warn_if")):
         yield f"warns if {measure} {config['warn_if']}"
@@ -88,12 +89,8 @@ def _meaning(kind: str, arguments: Json) -> str:
             parent = ".".join(_QUOTED.findall(str(arguments.get("to")))) or arguments.get("to")
             return f"Every value should be in {parent}.{arguments.get('field')}"
     given = [
-        f"{_words(name)}: {', '.join(map(str, listed(value)))}"
+        f"{spaced(name)}: {', '.join(map(str, listed(value)))}"
         for name, value in arguments.items()
         if name not in ("model", "column_name")
     ]
-    return _words(kind).capitalize() + (f" ({'; '.join(given)})" if given else "")
-
-
-def _words(name: str) -> str:
-    return name.replace("_", " ")
+    return spaced(kind).capitalize() + (f" ({'; '.join(given)})" if given else "")

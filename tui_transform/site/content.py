@@ -25,7 +25,7 @@ from tui_transform.engine.core.nodes import (
 from tui_transform.engine.core.reports.catalog import CatalogTable
 from tui_transform.site.checks import Check, LastResult, check_of
 from tui_transform.site.definitions import definition_of, measure_text
-from tui_transform.site.facts import facts_of
+from tui_transform.site.facts import facts_of, spaced
 
 
 class ColumnEntry(Struct, omit_defaults=True, gc=False):
@@ -186,7 +186,7 @@ def _columns(
 def _notes(column: ColumnInfo) -> list[str]:
     if not (column.constraints or column.meta):
         return []
-    constraints = (str(constraint["type"]).replace("_", " ") for constraint in column.constraints)
+    constraints = (spaced(constraint["type"]) for constraint in column.constraints)
     return [*constraints, *(f"{key}: {value}" for key, value in column.meta.items())]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tui_transform.engine.core.manifest import Manifest
 from tui_transform.engine.core.nodes import Json, Metric, Node, SavedQuery, SemanticModel
+from tui_transform.site.facts import spaced
 
 _REFERENCE = re.compile(r"""\{\{\s*\w+\(\s*['"]([^'"]+)['"]\s*\)\s*\}\}""")
 _REPEATED = ("input_measures", "is_private", "config", "metadata", "create_metric")
@@ -39,7 +40,7 @@ def measure_text(measure: Json) -> str:
     """Such as "sum of amount, dated by: paid_at"."""
     said = ("name", "label", "description", "agg", "expr")
     rest = _text({key: value for key, value in measure.items() if key not in said})
-    return f"{_words(measure['agg'])} of {measure['expr'] or measure['name']}" + (rest and f", {rest}")
+    return f"{spaced(measure['agg'])} of {measure['expr'] or measure['name']}" + (rest and f", {rest}")
 
 
 def _measures(metric: Metric, model: SemanticModel) -> Iterator[tuple[str, str]]:
@@ -59,7 +60,7 @@ def _rows(settings: Json) -> Iterator[tuple[str, str]]:
             yield from _rows(value)
         else:
             texts = map(_text, value if isinstance(value, list) else [value])
-            yield from ((_LABELS.get(key, _words(key)), text) for text in texts if text)
+            yield from ((_LABELS.get(key, spaced(key)), text) for text in texts if text)
 
 
 def _text(value: object) -> str:
@@ -76,7 +77,3 @@ def _text(value: object) -> str:
         case True:
             return "yes"
     return str(value)
-
-
-def _words(name: str) -> str:
-    return name.replace("_", " ")

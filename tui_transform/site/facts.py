@@ -21,10 +21,14 @@ def facts_of(manifest: Manifest, node: Node, table: CatalogTable | None) -> list
         ("Owned by role", table and table.metadata.owner),
         *_particulars(node),
         *((stat["label"], stat["value"]) for stat in statistics if stat["include"]),
-        *((str(key).replace("_", " ").capitalize(), value) for key, value in meta.items()),
+        *((spaced(key).capitalize(), value) for key, value in meta.items()),
         ("File", manifest.location(node).path),
     ]
     return [(name, _text(value)) for name, value in facts if value not in (None, "", [])]
+
+
+def spaced(name: object) -> str:
+    return str(name).replace("_", " ")
 
 
 def _ownership(manifest: Manifest, node: Node, owners: list[object]) -> Facts:

@@ -4,7 +4,7 @@ import gc
 import locale
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from rich.traceback import Traceback
@@ -15,7 +15,6 @@ from textual.filter import LineFilter
 from tui_transform.engine.core.reports.typed_commands import CommandLine
 from tui_transform.engine.core.request import Deferral, ProjectOptions
 from tui_transform.tui.actions import project, queries
-from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.frames import Frames
 from tui_transform.tui.keys import press
 from tui_transform.tui.model.board import Board
@@ -35,16 +34,14 @@ def open_screen(
     options: ProjectOptions,
     deferral: Deferral | None,
     command_line: CommandLine,
-    *,
     state: str | None,
     ascii_only: bool,
 ) -> None:
     sys.setswitchinterval(0.001)  # while a thread parses, a key waits this long for each turn
     gc.set_threshold(10_000, 1, 5000)  # a key also waits for a collection, so nearly all are small
     speaks_unicode = locale.getencoding().lower().startswith("utf")
-    app = WorkbenchApp(
-        options, deferral, command_line, state=state, ascii_only=ascii_only or not speaks_unicode
-    )
+    board = Board(deferral=deferral, given_state=state)
+    app = WorkbenchApp(options, board, command_line, ascii_only or not speaks_unicode)
     exit_on_hangup(sys.stdin.fileno())
     app.run()
     if app.return_code:
@@ -64,39 +61,27 @@ class WorkbenchApp(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(
-        self,
-        options: ProjectOptions,
-        deferral: Deferral | None = None,
-        command_line: CommandLine | None = None,
-        *,
-        state: str | None = None,
-        ascii_only: bool = False,
+        self, options: ProjectOptions, board: Board, command_line: CommandLine, ascii_only: bool
     ) -> None:
         super().__init__()
-        self._options = options
-        self._board = Board(deferral=deferral, given_state=state)
-        self._command_line = command_line
+        self.bench = Workbench(options, self, board, command_line)
         self._output_filters = [AsciiOnly()] if ascii_only else []
         few_colours = self.no_color or self.console.color_system == "standard"
         usual = _TERMINAL_THEME if few_colours else _USUAL_THEME
         self.theme = saved if (saved := saved_theme()) in self.available_themes and not few_colours else usual
 
     def compose(self) -> ComposeResult:
-        self.bench = Workbench(self._options, self, self._board, self._command_line)
         self.frames = Frames(self.bench, self._palette())
         return self.frames.compose()
 
     def on_mount(self) -> None:
         self.bench.layout.resize(*self.size)
-        self.bench.perform(self._open_project)
-
-    def _open_project(self) -> None:
-        project.reload(self.bench)
-        self.bench.hold_keys("load")
+        self.bench.waiting_for = "load"
+        self.bench.perform(lambda: project.reload(self.bench))
 
     def on_unmount(self) -> None:
         queries.stop(self.bench)
-        self.bench.command_cancellation.cancel()
+        self.bench.background.cancel("command")
         for watcher in filter(None, (self.bench.watcher, self.bench.query_watcher)):
             watcher.close()
         self.bench.monitor.close()
@@ -143,7 +128,5 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         return Palette(self.current_theme, self.no_color, self.console.color_system == "256")
 
     def hand_over(self, command: list[str], folder: Path) -> None:
-        with nullcontext() if self.is_headless else self.suspend():
-            failure = run_editor(command, folder)
-        if failure:
-            raise Unavailable(failure)
+        with self.suspend():
+            run_editor(command, folder)

@@ -90,7 +90,8 @@ class Frames:
         width, height = dialog.size(max(layout.width - beside_tree - 2, 10), max(layout.height - 4, 3))
         width += 2  # for the border
         height += 2
-        centred = (layout.width - width) // 2, 1 + (layout.height - 2 - height) // 3
+        dialog.tallest = max(dialog.tallest, height)
+        centred = (layout.width - width) // 2, 1 + max(layout.height - 2 - dialog.tallest, 0) // 3
         frame.styles.width = width
         frame.styles.height = height
         frame.styles.offset = (

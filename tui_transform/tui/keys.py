@@ -30,8 +30,9 @@ from tui_transform.tui.actions import (
     selection,
     staleness,
 )
-from tui_transform.tui.dialogs.command_palette import CommandPalette, Entry
+from tui_transform.tui.dialogs.command_palette import CommandPalette
 from tui_transform.tui.dialogs.help import help_page
+from tui_transform.tui.dialogs.picker import Choice
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.paint.view import FAR, Hint
 from tui_transform.tui.workbench import Workbench
@@ -82,8 +83,8 @@ def _dispatch(bench: Workbench, name: str) -> None:
 def _invoke(bench: Workbench, key: Key) -> None:
     if key.needs != "nothing" and bench.board.loaded is None:
         raise Unavailable("No project is open.")
-    if key.needs == "saves" and bench.background.is_busy("load"):
-        bench.hold_keys("load", then=lambda: _invoke(bench, key))
+    if key.needs == "saves":
+        bench.after("load", partial(key.action, bench))
     else:
         key.action(bench)
 
@@ -96,16 +97,15 @@ def _show_help(bench: Workbench) -> None:
 def _open_palette(bench: Workbench) -> None:
     keys = [*(key for group in _PALETTE_ORDER for key in GROUPS[group]), *PALETTE_ONLY, *_jobs(bench)]
     keys.sort(key=lambda key: bool(key.keys))  # those that only the palette has come first
-    entries = [
-        Entry(key.help, " ".join(key.shown), partial(_invoke, bench, key), "q" * (key.keys == "q"))
+    actions = [
+        Choice(key.help, partial(_invoke, bench, key), mark=[(" ".join(key.shown), "key")] * bool(key.keys))
         for key in keys
     ]
 
     def run(line: str) -> None:
-        _invoke(bench, Key("", partial(command_line.run_line, line=line), line, needs="saves"))
+        bench.after("load", partial(command_line.run_line, bench, line))
 
-    commands = bench.command_line.summaries if bench.command_line and bench.board.loaded else {}
-    bench.dialog = CommandPalette(entries, commands, run)
+    bench.dialog = CommandPalette(actions, bench.command_line.summaries if bench.board.loaded else {}, run)
 
 
 def _jobs(bench: Workbench) -> list[Key]:
@@ -127,21 +127,15 @@ GROUPS: dict[str, list[Key]] = {
         Key("f", finding.find, "Find a name, a column, text or usages"),
         Key("T", project.choose_target, "Switch the target"),
         Key("/", cursor.search, "Filter or search this pane", "search"),
-        Key(
-            "escape",
-            application.back_out,
-            "Back out: filter, zoom, pane, selection",
-            "back",
-            "nothing",
-        ),
+        Key("escape", application.back_out, "Back out: filter, zoom, pane, selection", "back", "nothing"),
         Key("q", application.close, "Close the zoomed pane, or quit", "quit", needs="nothing"),
     ],
     "Panes": [
-        Key("1", partial(panes.go_to, tab="tree"), "Go to the project tree"),
-        Key("2", partial(panes.go_to, tab="source"), "Go to the code"),
-        Key("3", partial(panes.go_to, tab="lineage"), "Go to the lineage"),
-        Key("4", partial(panes.go_to, tab="run"), "Go to the run"),
-        Key("5", partial(panes.go_to, tab="data"), "Go to the data"),
+        Key("1", lambda bench: bench.layout.go_to("tree"), "Go to the project tree"),
+        Key("2", lambda bench: bench.layout.go_to("source"), "Go to the code"),
+        Key("3", lambda bench: bench.layout.go_to("lineage"), "Go to the lineage"),
+        Key("4", lambda bench: bench.layout.go_to("run"), "Go to the run"),
+        Key("5", lambda bench: bench.layout.go_to("data"), "Go to the data"),
         Key("tab", partial(panes.step_pane, step=1), "Next pane"),
         Key("shift+tab", partial(panes.step_pane, step=-1), "Previous pane"),
         Key("]", partial(panes.step_tab, step=1), "Next tab", "tab"),
@@ -151,14 +145,14 @@ GROUPS: dict[str, list[Key]] = {
         Key("{", partial(panes.resize, step=-1), "Make this pane smaller"),
     ],
     "Move": [
-        Key("j down", partial(cursor.move, rows=1), "Down", needs="nothing"),
-        Key("k up", partial(cursor.move, rows=-1), "Up", needs="nothing"),
+        Key("j down", lambda bench: bench.focused.move(1), "Down", needs="nothing"),
+        Key("k up", lambda bench: bench.focused.move(-1), "Up", needs="nothing"),
         Key("h left", partial(cursor.move_sideways, step=-1), "Left: fold, parent, previous ref", "parent"),
         Key("l right", partial(cursor.move_sideways, step=1), "Right: unfold, child, next ref", "child"),
         Key("pagedown ctrl+d", partial(cursor.turn_page, step=1), "Page down"),
         Key("pageup ctrl+u", partial(cursor.turn_page, step=-1), "Page up"),
-        Key("g home", partial(cursor.move, rows=-FAR), "To the top"),
-        Key("G end", partial(cursor.move, rows=FAR), "To the bottom"),
+        Key("g home", lambda bench: bench.focused.move(-FAR), "To the top"),
+        Key("G end", lambda bench: bench.focused.move(FAR), "To the bottom"),
         Key("enter", enter.open_current, "Open or follow what the cursor is on", "open", needs="nothing"),
         Key("backspace", cursor.go_back, "Return from a jump"),
     ],

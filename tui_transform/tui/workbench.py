@@ -5,17 +5,16 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from msgspec.structs import replace
 from textual.theme import Theme
 
-from tui_transform.engine.core.cancellation import Cancellation
-from tui_transform.engine.core.errors import Location, TransformError
+from tui_transform.engine.core.errors import Location, TransformError, from_os_error
 from tui_transform.engine.core.files.watcher import FileWatcher
 from tui_transform.engine.core.nodes import AnyNode
 from tui_transform.engine.core.reports.typed_commands import CommandLine
-from tui_transform.engine.core.request import ProjectOptions, RunRequest
+from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
@@ -32,6 +31,7 @@ from tui_transform.tui.services.project_reader import ProjectReader
 from tui_transform.tui.services.run_monitor import RunMonitor
 
 Change = Callable[[], None]
+T = TypeVar("T")
 
 
 class Terminal(Protocol):
@@ -57,11 +57,7 @@ class Position(NamedTuple):
 
 class Workbench:
     def __init__(
-        self,
-        options: ProjectOptions,
-        terminal: Terminal,
-        board: Board,
-        command_line: CommandLine | None,
+        self, options: ProjectOptions, terminal: Terminal, board: Board, command_line: CommandLine
     ) -> None:
         self.board = board
         self.command_line = command_line
@@ -69,8 +65,7 @@ class Workbench:
         self.panes = Panes(self.board)
         self.dialog: Dialog | None = None
         self.jumps: list[Position] = []  # where each jump started
-        # With the words that ask about it, and the options of one that was typed.
-        self.last_command: tuple[RunRequest, str, ProjectOptions | None] | None = None
+        self.last_command: Change | None = None
         self.awaited: tuple[RowsWanted, str] | None = None  # the rows that are on their way, and their title
         self.failed_condition: tuple[RowsWanted, str, str] | None = None  # on which rows, its text, and why
         self.failed_query = ""  # what was typed, while the data pane shows its error
@@ -87,10 +82,7 @@ class Workbench:
         self.watcher: FileWatcher | None = None
         self.monitor = RunMonitor(self.board, self.background)
         self.sync = PaneSync(self.board, self.layout, self.panes, self.background)
-        self.query_cancellation = Cancellation()
-        self.scaffold_cancellation = Cancellation()
         self.scaffolds_due: deque[Change] = deque()  # each is planned on the files as the last left them
-        self.command_cancellation = Cancellation()
         self.query_watcher: FileWatcher | None = None
 
     def new_watcher(self, saved: Callable[[set[Path] | None], None]) -> FileWatcher:
@@ -133,11 +125,24 @@ class Workbench:
         self.board.notice = None
         self.dialog = Pager("Error", partial(problem_lines, error.problem()), widest=76)
 
-    def hold_keys(self, topic: str, then: Change | None = None) -> None:
+    def wait_for(
+        self,
+        topic: str,
+        work: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[TransformError], None] | None = None,
+    ) -> None:
         """Keys wait for this work, because they were meant for the screen as it will be afterwards."""
+        self.background.start(topic, work, done, failed or self.show_error)
         self.waiting_for = topic
-        if then:
-            self.typed_ahead.appendleft(then)
+
+    def after(self, topic: str, change: Change) -> None:
+        """At once if that topic has no work. Otherwise it waits, and so do the keys behind it."""
+        if self.background.is_busy(topic):
+            self.waiting_for = topic
+            self.typed_ahead.appendleft(partial(self.after, topic, change))
+        else:
+            change()
 
     def enqueue(self, change: Change) -> None:
         """For input, which takes its turn behind the keys that are held."""
@@ -161,6 +166,8 @@ class Workbench:
             self.board.say(str(reason), "warning")
         except TransformError as error:
             self.show_error(error)
+        except OSError as error:
+            self.show_error(from_os_error(error))
         if self.dialog and self.dialog.closed:
             self.dialog = None
         if self.board.loaded:

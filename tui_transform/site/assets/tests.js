@@ -6,6 +6,7 @@ const RESULTS = {
 const resultOf = (test) => RESULTS[test.last?.status] ?? ["○", "No run recorded"];
 const resultClass = (test) => `result-${test.last?.status ?? "none"}`;
 const hasTrouble = (test) => ["warn", "fail", "error"].includes(test.last?.status);
+const allowances = (test) => [...(test.only_warns ? ["warning only"] : []), ...(test.thresholds ?? [])];
 
 function resultText(test, node) {
   const { last } = test;
@@ -16,8 +17,8 @@ function resultText(test, node) {
 }
 
 function testChip(test, node) {
-  const title = [test.meaning, ...(test.allowances ?? []), resultText(test, node)].join("\n");
-  const leniency = test.allowances && (test.allowances[0] === "warning only" ? " (warning only)" : " (has a threshold)");
+  const title = [test.meaning, ...allowances(test), resultText(test, node)].join("\n");
+  const leniency = test.only_warns ? " (warning only)" : test.thresholds && " (has a threshold)";
   return html("span", { class: `check ${resultClass(test)}`, title }, `${resultOf(test)[0]} ${test.kind.replaceAll("_", " ")}`, leniency);
 }
 
@@ -25,7 +26,7 @@ function testsSection(node) {
   if (!node.tests.length) return null;
   const summary = (test) => [
     html("code", null, test.column ?? "whole table"),
-    html("div", null, html("span", null, test.meaning), test.allowances?.map((text) => html("span", { class: "tag" }, text))),
+    html("div", null, html("span", null, test.meaning), allowances(test).map((text) => html("span", { class: "tag" }, text))),
     html("small", { class: resultClass(test) }, `${resultOf(test)[0]} ${resultText(test, node)}`),
   ];
   const detail = (test) => [

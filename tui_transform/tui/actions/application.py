@@ -3,9 +3,8 @@
 from functools import partial
 
 from tui_transform.tui.actions import cursor, queries, runs
-from tui_transform.tui.dialogs.picker import Picker
+from tui_transform.tui.dialogs.picker import Choice, Picker
 from tui_transform.tui.dialogs.question import Question, Reply
-from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.selection import Selection
 from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.services.preferences import save_theme
@@ -47,7 +46,7 @@ def close(bench: Workbench) -> None:
     if bench.layout.zoomed:
         bench.layout.zoomed = False
     elif bench.background.is_busy("start"):
-        bench.hold_keys("start", then=lambda: close(bench))
+        bench.after("start", partial(close, bench))
     elif bench.monitor.busy:
         text = "A run is going. Left alone, it carries on, and opening the screen again shows it."
         leave = Reply("l", "leave it running", bench.terminal.exit)
@@ -61,22 +60,17 @@ def show_history(bench: Workbench) -> None:
 
     catalog = bench.board.catalog
     node = bench.board.current if bench.board.current in catalog.nodes else None
-    bench.dialog = HistoryDialog(catalog.project.root, node, partial(cursor.jump, bench, focus="tree"))
+    bench.dialog = HistoryDialog(catalog, node, partial(cursor.jump, bench, focus="tree"))
 
 
 def choose_theme(bench: Workbench) -> None:
     terminal = bench.terminal
-    names = sorted(terminal.available_themes)
 
-    def try_on(index: int) -> None:
-        terminal.use_theme(names[index])
+    def choose(name: str) -> None:
+        terminal.use_theme(name)
+        save_theme(name)
 
-    def choose(index: int) -> None:
-        try_on(index)
-        try:
-            save_theme(names[index])
-        except OSError as error:
-            raise Unavailable(f"The theme cannot be saved: {error.strerror}.") from None
-
-    bench.dialog = Picker("Theme", names, choose, browse=try_on, start=names.index(terminal.theme))
-    bench.dialog.on_cancel = partial(terminal.use_theme, terminal.theme)
+    choices = [Choice(name, partial(choose, name)) for name in sorted(terminal.available_themes)]
+    bench.dialog = picker = Picker("Theme", choices, start=terminal.theme)
+    picker.browse = terminal.use_theme
+    picker.on_cancel = partial(terminal.use_theme, terminal.theme)

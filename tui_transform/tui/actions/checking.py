@@ -31,7 +31,7 @@ def _take_turn(bench: Workbench, saved: Collection[str], may_speak: bool, delay:
             _take_turn(bench, saved, may_speak and board.is_checked and not has_spoken, delay)
         elif not board.is_checked:
             board.is_checked = True
-            bench.background.start("save caches", bench.reader.save_caches, lambda _: None)
+            bench.background.start("save caches", bench.reader.save_caches)
 
     def failed(error: TransformError) -> None:
         if not (isinstance(error, Cancelled) or bench.background.is_busy("load")):  # which starts it again

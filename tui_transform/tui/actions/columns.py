@@ -5,19 +5,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts, ColumnId
-from tui_transform.engine.core.reports.queries import Answer
 from tui_transform.engine.core.reports.scaffolds import ListColumns, Listing
 from tui_transform.tui.actions import queries
-from tui_transform.tui.dialogs.picker import Picker
+from tui_transform.tui.dialogs.picker import Choice, Picker
 from tui_transform.tui.errors import Unavailable
+from tui_transform.tui.model.catalog import Tabular
 from tui_transform.tui.model.facts import Asked, Facts
 from tui_transform.tui.model.lineage import column_of
 from tui_transform.tui.panes.table import TablePane
 from tui_transform.tui.workbench import Workbench
-
-Tabular = Model | Seed | Snapshot | Source
 
 
 def node_here(bench: Workbench) -> Tabular | None:
@@ -51,14 +48,12 @@ def column_here(bench: Workbench) -> ColumnId | None:
     return ColumnId(node.unique_id, name) if node and name else None
 
 
-def column_on_line(bench: Workbench, names: Iterable[str]) -> str | None:
+def column_on_line(bench: Workbench, names: Iterable[str]) -> str:
     """Of these, the last that the source's line names: the alias, if it has one."""
     source = bench.panes.source
     known = {name.lower(): name for name in names}
-    words = (
-        re.findall(r"\w+", source.code.texts[source.cursor].lower()) if bench.layout.focus == "source" else []
-    )
-    return next((known[word] for word in reversed(words) if word in known), None)
+    line = source.code.texts[source.cursor] if bench.layout.focus == "source" else ""
+    return next((known[word] for word in reversed(re.findall(r"\w+", line.lower())) if word in known), "")
 
 
 def with_column(bench: Workbench, title: str, then: Callable[[ColumnId], None]) -> None:
@@ -70,18 +65,24 @@ def with_column(bench: Workbench, title: str, then: Callable[[ColumnId], None]) 
 
 
 def choose_column(
-    bench: Workbench, node: Tabular, title: str, then: Callable[[ColumnId], None], likely: str | None = None
+    bench: Workbench, node: Tabular, title: str, then: Callable[[ColumnId], None], likely: str = ""
 ) -> None:
     """The warehouse is asked only if the code does not name them all."""
-    columns: list[ColumnFacts] = []
 
     def offer(facts: Facts) -> None:
-        columns[:] = [column for column in facts.columns if not facts.lacks(column)]
-        names = [column.name for column in columns]
-        wanted = likely or column_on_line(bench, names)
-        picker.offer(names, start=names.index(wanted) if wanted in names else 0)
+        choices = [
+            Choice(
+                column.name, partial(then, ColumnId(node.unique_id, column.name)), column.data_type.lower()
+            )
+            for column in facts.columns
+            if not facts.lacks(column)
+        ]
+        picker.offer(choices, start=likely or column_on_line(bench, (one.name for one in choices)))
 
     def read(facts: Facts) -> None:
+        def answered(listing: Listing) -> None:
+            offer(facts.with_types(_types(listing), is_complete=True))
+
         def failed(error: TransformError) -> None:
             if facts.columns:
                 offer(facts)
@@ -89,18 +90,12 @@ def choose_column(
                 bench.show_error(error)
 
         if facts.real is None:
-            _ask_for_types(bench, node, lambda types: offer(facts.with_types(types, True)), failed)
+            queries.ask(bench, ListColumns(node.unique_id), answered, failed)
         else:
             offer(facts)
 
-    bench.dialog = picker = Picker(
-        f"{title}: a column of {node.label}",
-        None,
-        choose=lambda index: then(ColumnId(node.unique_id, columns[index].name)),
-        describe=lambda index: [(columns[index].data_type.lower(), "muted")],
-    )
-    bench.background.start("columns", partial(bench.reader.facts, node.unique_id), read, bench.show_error)
-    bench.hold_keys("columns")
+    bench.dialog = picker = Picker(f"{title}: a column of {node.label}", None)
+    bench.wait_for("columns", partial(bench.reader.facts, node.unique_id), read)
 
 
 def complete_info(bench: Workbench) -> None:
@@ -123,20 +118,11 @@ def complete_info_unasked(bench: Workbench) -> None:
 def _ask_for_info(bench: Workbench, node: Tabular, failed: Callable[[TransformError], None]) -> None:
     catalog = bench.board.catalog
 
-    def answered(types: dict[str, str]) -> None:
-        bench.panes.info.asked[node.unique_id] = Asked(catalog, node.unique_id, types)
-
-    _ask_for_types(bench, node, answered, failed)
-
-
-def _ask_for_types(
-    bench: Workbench,
-    node: Tabular,
-    done: Callable[[dict[str, str]], None],
-    failed: Callable[[TransformError], None],
-) -> None:
-    def answered(answer: Answer) -> None:
-        if isinstance(answer, Listing):
-            done({column.name: column.kind for column in answer.items})
+    def answered(listing: Listing) -> None:
+        bench.panes.info.asked[node.unique_id] = Asked(catalog, node.unique_id, _types(listing))
 
     queries.ask(bench, ListColumns(node.unique_id), answered, failed)
+
+
+def _types(listing: Listing) -> dict[str, str]:
+    return {column.name: column.kind for column in listing.items}

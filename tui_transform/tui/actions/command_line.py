@@ -5,7 +5,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.events import Event, Message, RunFinished
 from tui_transform.engine.core.reports.typed_commands import TypedCommand
@@ -19,7 +18,6 @@ from tui_transform.tui.workbench import Workbench
 
 
 def run_line(bench: Workbench, line: str) -> None:
-    assert bench.command_line
     options = replace(bench.options, project_dir=str(bench.board.catalog.project.root))
     try:
         command = bench.command_line.read(
@@ -31,7 +29,8 @@ def run_line(bench: Workbench, line: str) -> None:
         raise Unavailable(error.message) from None
     shown = without_assigned_secret(line)
     if request := command.request:
-        runs.request_run(bench, request, f"Run `{shown}`", command.options)
+        again = partial(run_line, bench, line)  # read anew, since the screen's target may be another by then
+        runs.offer_run(bench, command.options, request, f"Run `{shown}`", again)
     elif bench.background.is_busy("command"):
         raise Unavailable("Another command is going. x cancels it.")
     elif command.starts_runs:
@@ -60,7 +59,7 @@ def _start(bench: Workbench, command: TypedCommand, shown: str) -> None:
         project.reload(bench)  # it may have installed packages, or written files
 
     queries.stop(bench)
-    bench.command_cancellation = Cancellation()
-    bench.background.start("command", partial(run_apart, command, heard, bench.command_cancellation), ended)
+    work = partial(run_apart, command, heard, bench.background.cancellation("command"))
+    bench.background.start("command", work, ended)
     bench.panes.data = output
     bench.layout.go_to("data")

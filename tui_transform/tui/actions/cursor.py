@@ -7,10 +7,6 @@ from tui_transform.tui.model.layout import Tab
 from tui_transform.tui.workbench import Position, Workbench
 
 
-def move(bench: Workbench, rows: int) -> None:
-    bench.focused.move(rows)
-
-
 def move_sideways(bench: Workbench, step: int) -> None:
     bench.focused.move_sideways(step)
 

@@ -1,14 +1,14 @@
 """Choosing where the parents that are not built on this target are read."""
 
-from collections.abc import Callable
 from functools import partial
+from os.path import expanduser
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tui_transform.engine.core.request import Deferral
 from tui_transform.tui.actions import queries, staleness
-from tui_transform.tui.dialogs.picker import menu
+from tui_transform.tui.dialogs.picker import MENU_WIDTH, Choice, Picker
 from tui_transform.tui.dialogs.prompt import Prompt
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.workbench import Workbench
@@ -17,26 +17,22 @@ from tui_transform.tui.workbench import Workbench
 def choose_deferral(bench: Workbench) -> None:
     project = bench.board.catalog.project
     now = bench.board.deferral
-    choices: dict[str, Callable[[], None]] = {}
+    ways: dict[str, Deferral | None] = {}
     if now:
         favor = "Read only unbuilt parents" if now.favor else "Read every parent"
-        choices["Stop deferring"] = partial(_defer, bench, None)
-        choices[f"{favor} from {now.name}"] = partial(_defer, bench, replace(now, favor=not now.favor))
+        ways = {"Stop deferring": None, f"{favor} from {now.name}": replace(now, favor=not now.favor)}
     for name in project.target_names:
         if name not in (project.target_name, now and now.target):
-            choices[f"The target {name}"] = partial(_defer, bench, Deferral(target=name))
-    choices["A saved state…"] = partial(_ask_for_state, bench)
-    bench.dialog = menu("Defer to", choices)
+            ways[f"The target {name}"] = Deferral(target=name)
+    choices = [Choice(name, partial(_defer, bench, way)) for name, way in ways.items()]
+    saved_state = Choice("A saved state…", partial(_ask_for_state, bench))
+    bench.dialog = Picker("Defer to", [*choices, saved_state], widest=MENU_WIDTH)
 
 
 def _ask_for_state(bench: Workbench) -> None:
     def accept(text: str) -> None:
-        try:
-            folder = Path(text.removesuffix("manifest.json")).expanduser()
-            has_manifest = (bench.board.catalog.project.root / folder / "manifest.json").is_file()
-        except (OSError, RuntimeError):
-            has_manifest = False
-        if not has_manifest:
+        folder = Path(expanduser(text.removesuffix("manifest.json")))
+        if not (bench.board.catalog.project.root / folder / "manifest.json").is_file():
             raise Unavailable("There is no manifest.json there.")
         _defer(bench, Deferral(state=str(folder)))
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from tui_transform.engine.core.errors import Location
-from tui_transform.engine.core.nodes import DataTest, Model, Node, Seed, Snapshot, Source, UnitTest
+from tui_transform.engine.core.nodes import DataTest, Model, UnitTest
 from tui_transform.tui.actions.cursor import jump
 from tui_transform.tui.actions.project import reload
 from tui_transform.tui.dialogs.prompt import Prompt
@@ -74,26 +74,15 @@ def _create_model(bench: Workbench, name: str) -> None:
         raise Unavailable("Give it a name of letters, digits and underscores.")
     if any(f"{kind}.{project.name}.{path.stem}" in nodes for kind in ("model", "seed", "snapshot")):
         raise Unavailable(f"The name {path.stem} is taken.")
-    try:
-        (project.root / path).parent.mkdir(parents=True, exist_ok=True)
-        with (project.root / path).open("x", encoding="utf-8") as file:
-            file.write(_first_draft(nodes.get(bench.board.current)))
-    except OSError as error:
-        raise Unavailable(f"It cannot be written: {error.strerror}.") from None
+    parent = bench.board.catalog.call(bench.board.current)
+    (project.root / path).parent.mkdir(parents=True, exist_ok=True)
+    with (project.root / path).open("x", encoding="utf-8") as file:
+        file.write(f"select *\nfrom {parent}\n" if parent else "select 1 as id\n")
 
     def edit_it() -> None:
         bench.layout.go_to("tree")
         bench.layout.show("source")
         _edit(bench, Location(str(path)))
-        bench.hold_keys("load", then=lambda: jump(bench, f"model.{project.name}.{path.stem}"))
+        bench.after("load", partial(jump, bench, f"model.{project.name}.{path.stem}"))
 
     bench.background.post(edit_it)
-
-
-def _first_draft(parent: Node | None) -> str:
-    match parent:
-        case Source(source_name=source, name=name):
-            return f"select *\nfrom {{{{ source({source!r}, {name!r}) }}}}\n"
-        case Model(name=name) | Seed(name=name) | Snapshot(name=name):
-            return f"select *\nfrom {{{{ ref({name!r}) }}}}\n"
-    return "select 1 as id\n"

@@ -23,10 +23,8 @@ def open_current(bench: Workbench) -> None:
             try_opening(bench)
         case "tree" if is_folder(bench.board.current):
             bench.panes.tree.toggle()
-        case "lineage" if bench.panes.lineage.traced and bench.background.is_busy("place"):
-            bench.hold_keys("place", then=lambda: open_current(bench))
-        case "tree" | "lineage":
-            bench.layout.go_to("source")
+        case "tree" | "lineage":  # on a column's path, its place in the source may still be sought
+            bench.after("place", lambda: bench.layout.go_to("source"))
         case "source" | "compiled":
             jump(bench, reference_here(bench))
         case "info":

@@ -1,5 +1,6 @@
 """Taking text and rows out of the screen: to the clipboard, or to a CSV file."""
 
+import os
 import re
 from functools import partial
 from itertools import count as count_up
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tui_transform.engine.core.reports.queries import CUT_MARK, MAX_ROWS, Answer, Cell, CompiledSql, Rows
+from tui_transform.engine.core.reports.queries import CUT_MARK, MAX_ROWS, Cell, CompiledSql, Rows
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.actions.queries import ask
 from tui_transform.tui.dialogs.prompt import Prompt
@@ -81,23 +82,18 @@ def _free_name(bench: Workbench, stem: str) -> str:
 
 
 def _fetch(bench: Workbench, table: TablePane, name: str) -> None:
-    try:
-        path = bench.board.catalog.project.root / Path(name).expanduser()
-        taken = path.exists()
-    except (OSError, RuntimeError):
-        raise Unavailable("That cannot be a file's name.") from None
-    if taken:
+    path = bench.board.catalog.project.root / os.path.expanduser(name)
+    if os.path.lexists(path):
         raise Unavailable("That exists already, and is not overwritten." if name else "Give it a name.")
     write = partial(_write, bench, path, name)
     if table.answer.truncated or table.answer.cut:
-        ask(bench, replace(table.query, limit=MAX_ROWS, whole=True), write, bench.show_error)
+        ask(bench, replace(table.query, limit=MAX_ROWS, whole=True), write)
         bench.board.say("Fetching all the rows… x cancels.", "muted")
     else:
         write(table.answer)
 
 
-def _write(bench: Workbench, path: Path, name: str, rows: Answer) -> None:
-    assert isinstance(rows, Rows)
+def _write(bench: Workbench, path: Path, name: str, rows: Rows) -> None:
     news = f"Wrote {count(len(rows.rows), 'row')} to {name}."
 
     def written(_: None) -> None:

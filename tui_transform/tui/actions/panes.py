@@ -3,13 +3,9 @@
 from tui_transform.tui.actions.columns import complete_info_unasked
 from tui_transform.tui.dialogs.pager import Pager
 from tui_transform.tui.errors import Unavailable
-from tui_transform.tui.model.layout import PANE_OF, TABS, Tab
+from tui_transform.tui.model.layout import PANE_OF, TABS
 from tui_transform.tui.paint.view import FAR
 from tui_transform.tui.workbench import Workbench
-
-
-def go_to(bench: Workbench, tab: Tab) -> None:
-    bench.layout.go_to(tab)
 
 
 def zoom(bench: Workbench) -> None:

@@ -14,10 +14,9 @@ from tui_transform.engine.core.request import ProjectOptions
 from tui_transform.engine.core.targets import is_production
 from tui_transform.engine.workspace.setup import Setup
 from tui_transform.tui.actions import checking, memory, queries, runs, staleness
-from tui_transform.tui.dialogs.picker import Picker
+from tui_transform.tui.dialogs.picker import Choice, Picker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.catalog import Catalog
-from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.syntax import warm_up
 from tui_transform.tui.panes import welcome
 from tui_transform.tui.panes.panes import no_data
@@ -45,15 +44,14 @@ def _loaded(bench: Workbench, catalog: Catalog) -> None:
     board = bench.board
     before = board.loaded
     board.loaded = catalog
-    board.root = catalog.project.root
+    board.root = root = catalog.project.root
     board.load_problem = None
     board.reading = False
-    root = catalog.project.root
     saved = {os.path.relpath(path, root) for path in bench.unread or ()}
     bench.unread = set()
     soon = partial(bench.background.later, _SETTLE_SECONDS)
     if before is None:
-        soon(lambda: bench.background.start("warm", warm_up, lambda _: None))
+        soon(lambda: bench.background.start("warm", warm_up))
     if before is None or before.project.target_name != catalog.project.target_name:
         runs.follow_runs(bench, lambda: reload(bench, set()))
     elif board.rebuild_on_save:
@@ -127,16 +125,13 @@ def choose_target(bench: Workbench) -> None:
     if len(names) < 2:
         raise Unavailable("The profile has no other target.")
 
-    def describe(index: int) -> Line:
-        production = [(" production", "error")] * is_production(names[index])
-        return [("current", "muted")] * (names[index] == project.target_name) + production
+    def choice(name: str) -> Choice:
+        production = [("production", "error")] * is_production(name)
+        if name == project.target_name:
+            return Choice(name, lambda: None, "current", production)
+        return Choice(name, partial(_switch_target, bench, name), mark=production)
 
-    def choose(index: int) -> None:
-        if names[index] != project.target_name:
-            _switch_target(bench, names[index])
-
-    start = names.index(project.target_name) if project.target_name in names else 0
-    bench.dialog = Picker("Target", names, choose, describe, start=start)
+    bench.dialog = Picker("Target", list(map(choice, names)), start=project.target_name)
 
 
 def _switch_target(bench: Workbench, name: str) -> None:
@@ -155,8 +150,7 @@ def _switch_target(bench: Workbench, name: str) -> None:
         bench.board.say(f"The target is {catalog.project.target_name}.")
 
     bench.board.say(f"Reading the project for {name}…", "muted")
-    bench.background.start("open", reader.load, opened, bench.show_error)
-    bench.hold_keys("open")
+    bench.wait_for("open", reader.load, opened)
 
 
 def try_opening(bench: Workbench) -> None:
@@ -165,21 +159,18 @@ def try_opening(bench: Workbench) -> None:
         _choose_project(bench)
         return
     if name := Setup(bench.options).missing_profile():
-        try:
-            write_atomically(bench.board.root / "profiles.yml", welcome.sample_profile(name).encode())
-        except OSError as error:
-            raise Unavailable(f"profiles.yml cannot be written: {error.strerror}.") from None
+        write_atomically(bench.board.root / "profiles.yml", welcome.sample_profile(name).encode())
     reload(bench)
 
 
 def _choose_project(bench: Workbench) -> None:
-    def choose(index: int) -> None:
-        bench.reader = ProjectReader(replace(bench.options, project_dir=folders[index]))
+    def choose(folder: str) -> None:
+        bench.reader = ProjectReader(replace(bench.options, project_dir=folder))
         reload(bench)
 
     if not (folders := _projects_below(bench.options)):
         raise Unavailable("There is no project here or below.")
-    bench.dialog = Picker("Open", folders, choose)
+    bench.dialog = Picker("Open", [Choice(folder, partial(choose, folder)) for folder in folders])
 
 
 def _projects_below(options: ProjectOptions) -> list[str]:

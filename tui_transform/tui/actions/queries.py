@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
-from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import Problem, TransformError
 from tui_transform.engine.core.events import Event, Message
 from tui_transform.engine.core.nodes import Buildable, DataTest, Metric, Model, SavedQuery, Source, Templated
@@ -29,7 +28,7 @@ from tui_transform.engine.core.reports.queries import (
 )
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.group_by import GroupByPicker
-from tui_transform.tui.dialogs.picker import Picker
+from tui_transform.tui.dialogs.picker import Choice, Picker
 from tui_transform.tui.dialogs.waiting import Waiting
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Notice
@@ -40,7 +39,7 @@ from tui_transform.tui.panes.page import Page, empty_state, problem_lines
 from tui_transform.tui.panes.table import MOST_ROWS, TablePane
 from tui_transform.tui.workbench import Workbench
 
-Prepared = TypeVar("Prepared")
+Failed = Callable[[TransformError], None]
 
 _NOT_BUILT = "Is that not built yet? + then b builds this with its parents, and B builds everything."
 _COUNTING = Notice("Counting… x cancels.", "muted")
@@ -63,8 +62,7 @@ def _choose_group_by(bench: Workbench, metric: str) -> None:
     def show(group_by: tuple[str, ...]) -> None:
         show_answer(bench, QueryMetrics(metrics=(metric,), group_by=group_by), metric)
 
-    def picker(answer: Answer) -> GroupByPicker:
-        assert isinstance(answer, GroupBys)
+    def picker(answer: GroupBys) -> GroupByPicker:
         return GroupByPicker(metric, answer.items, show)
 
     open_when_answered(bench, Waiting(metric, "Finding its dimensions…"), ListGroupBys((metric,)), picker)
@@ -108,7 +106,9 @@ def diff_target(bench: Workbench) -> None:
     project = bench.board.catalog.project
     if not (others := [name for name in project.target_names if name != project.target_name]):
         raise Unavailable("The profile has no other target.")
-    bench.dialog = Picker(f"Diff {node.label} against", others, lambda index: diff(bench, others[index]))
+    bench.dialog = Picker(
+        f"Diff {node.label} against", [Choice(name, partial(diff, bench, name)) for name in others]
+    )
 
 
 def _model(bench: Workbench) -> Model:
@@ -122,13 +122,13 @@ def compile_node(bench: Workbench) -> None:
     if not isinstance(node := bench.node(), Templated):
         raise Unavailable(f"{node.label} has nothing to compile.")
 
-    def show(content: Answer | TransformError) -> None:
-        if bench.board.current == node.unique_id and isinstance(content, CompiledSql | TransformError):
-            pane.show(content.problem() if isinstance(content, TransformError) else content)
+    def show(content: CompiledSql | Problem) -> None:
+        if bench.board.current == node.unique_id:
+            pane.show(content)
 
     bench.layout.show("compiled")
     bench.sync.hold("compiled")
-    ask(bench, CompileNode(node.unique_id), show, show)
+    ask(bench, CompileNode(node.unique_id), show, lambda error: show(error.problem()))
     pane.show("Compiling with the warehouse… x cancels.")
 
 
@@ -154,8 +154,7 @@ def show_answer(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> N
         if problem.location and bench.board.current == inquiry.unique_id:
             bench.board.place = problem.location
 
-    def show_diff(answer: Answer) -> None:
-        assert isinstance(answer, Diff)
+    def show_diff(answer: Diff) -> None:
         bench.panes.data = DiffPane(inquiry, answer)
 
     bench.failed_query = ""
@@ -184,7 +183,7 @@ def ask_for_table(
     query: RowsWanted,
     table: TablePane,
     in_place: bool = False,
-    failed: Callable[[TransformError], None] | None = None,
+    failed: Failed | None = None,
 ) -> None:
     """Rows that follow from `table`, which stays until they come. Unless `in_place`, Esc returns to it."""
 
@@ -196,7 +195,7 @@ def ask_for_table(
             total = table.answer.total or 0
             new.answer.total = total if total > len(new.answer.rows) else None
 
-    _fetch(bench, _inquiry(bench, query, table.inquiry.title), query, arrange, failed or bench.show_error)
+    _fetch(bench, _inquiry(bench, query, table.inquiry.title), query, arrange, failed)
 
 
 def _inquiry(bench: Workbench, query: RowsWanted | DiffNode, title: str) -> Inquiry:
@@ -209,12 +208,8 @@ def _fetch(
     inquiry: Inquiry,
     query: RowsWanted,
     arrange: Callable[[TablePane], None],
-    failed: Callable[[TransformError], None],
+    failed: Failed | None,
 ) -> None:
-    def tabulate(answer: Answer) -> TablePane:
-        assert isinstance(answer, Rows)
-        return TablePane(inquiry, query, answer)
-
     def show(table: TablePane) -> None:
         arrange(table)
         table.near_end = partial(_fetch_more, bench, table)
@@ -222,7 +217,7 @@ def _fetch(
         if table.answer.total is None and not inquiry.catalog.project.bills_queries:
             _count(bench, table, lambda _: None)
 
-    _ask(bench, query, tabulate, show, failed)
+    ask(bench, query, show, failed, prepare=partial(TablePane, inquiry, query))
     bench.awaited = (query, inquiry.title)
 
 
@@ -233,22 +228,20 @@ def count_rows(bench: Workbench) -> None:
     bench.layout.go_to("data")
     if table.answer.total is None:
         stop(bench)
-        bench.query_cancellation = Cancellation()
         _count(bench, table, bench.show_error)
         bench.board.notice = _COUNTING
 
 
-def _count(bench: Workbench, table: TablePane, failed: Callable[[TransformError], None]) -> None:
+def _count(bench: Workbench, table: TablePane, failed: Failed) -> None:
     """After the rows are shown, since it may take far longer. If it fails, they stay "the first"."""
 
-    def counted(answer: Answer) -> None:
-        assert isinstance(answer, Rows)
+    def counted(answer: Rows) -> None:
         table.answer.total = answer.total
         if bench.board.notice is _COUNTING:
             bench.board.notice = None
 
     query = replace(table.query, limit=0, count=True, defer=table.inquiry.deferral)
-    count = partial(bench.monitor.worker.query, bench.options, query, bench.query_cancellation)
+    count = partial(bench.monitor.worker.query, bench.options, query, bench.background.cancellation("count"))
     bench.background.start("count", count, counted, failed)
 
 
@@ -263,14 +256,8 @@ def _fetch_more(bench: Workbench, table: TablePane) -> None:
     bench.board.say("Fetching more rows… x cancels.", "muted")
 
 
-def ask(
-    bench: Workbench, query: Query, done: Callable[[Answer], None], failed: Callable[[TransformError], None]
-) -> None:
-    _ask(bench, query, lambda answer: answer, done, failed)
-
-
 def open_when_answered(
-    bench: Workbench, waiting: Waiting, query: Query, make: Callable[[Answer], Dialog]
+    bench: Workbench, waiting: Waiting, query: Query, make: Callable[[Any], Dialog]
 ) -> None:
     def answered(answer: Answer) -> None:
         if bench.dialog is waiting:
@@ -278,50 +265,47 @@ def open_when_answered(
             bench.dialog = make(answer)
             waiting.hand_over(bench.dialog)
 
-    def give_up() -> None:
-        stop(bench)
-
-    waiting.on_cancel = give_up
+    waiting.on_cancel = partial(stop, bench)
     bench.dialog = waiting
-    ask(bench, query, answered, bench.show_error)
+    ask(bench, query, answered)
 
 
-def _ask(
+def ask(
     bench: Workbench,
     query: Query,
-    prepare: Callable[[Answer], Prepared],
-    done: Callable[[Prepared], None],
-    failed: Callable[[TransformError], None],
+    done: Callable[[Any], None],
+    failed: Failed | None = None,
+    prepare: Callable[[Any], object] = lambda answer: answer,
 ) -> None:
-    """`prepare` runs in the background too."""
+    """`done` gets the kind of answer that the query has, or what `prepare` made of it in the background."""
 
-    def answered(prepared: Prepared) -> None:
+    def answered(prepared: object) -> None:
         bench.board.notice = None
         done(prepared)
 
     stop(bench)
-    bench.query_cancellation = Cancellation()
-    send = sending(bench, query, bench.query_cancellation)
-    bench.background.start("query", lambda: prepare(send()), answered, failed)
+    send = sending(bench, "query", query)
+    bench.background.start("query", lambda: prepare(send()), answered, failed or bench.show_error)
 
 
-def sending(bench: Workbench, query: Query, cancellation: Cancellation) -> Callable[[], Answer]:
-    """Work for the background."""
+def sending(bench: Workbench, topic: str, query: Query) -> Callable[[], Any]:
+    """Work for the background, to be started under this topic."""
 
     def heard(event: Event) -> None:
         if isinstance(event, Message) and event.level != "debug":
             bench.background.post(lambda: bench.board.say(event.text, "warning"))
 
     query = replace(query, defer=bench.board.deferral)
-    return partial(bench.monitor.worker.query, bench.options, query, cancellation, heard)
+    return partial(
+        bench.monitor.worker.query, bench.options, query, bench.background.cancellation(topic), heard
+    )
 
 
 def stop(bench: Workbench) -> bool:
     """Whether there was a query to stop. A count of rows is stopped too, but does not stand for a run."""
     background = bench.background
-    was_asking = background.is_busy("query")
-    was_counting = background.is_busy("count")
-    bench.query_cancellation.cancel()
+    was_asking = background.cancel("query")
+    was_counting = background.cancel("count")
     bench.awaited = None
     background.drop("query")
     background.drop("count")

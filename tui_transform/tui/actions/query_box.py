@@ -5,12 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from tui_transform.engine.core.files.text import read_source, write_atomically
-from tui_transform.engine.core.nodes import Model, Seed, Snapshot, Source
 from tui_transform.engine.core.reports.editing import Completions
 from tui_transform.engine.core.reports.queries import AdHoc
 from tui_transform.tui.actions.queries import show_answer
 from tui_transform.tui.dialogs.sql_box import SqlBox
-from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.services.editor import editor_command
 from tui_transform.tui.services.recall import Recall
 from tui_transform.tui.workbench import Workbench
@@ -37,21 +35,13 @@ def open_box(bench: Workbench) -> None:
     )
 
 
-def run_query(bench: Workbench, sql: str, title: str = "") -> None:
-    show_answer(bench, AdHoc(sql), title or "query")
+def run_query(bench: Workbench, sql: str, title: str = "query") -> None:
+    show_answer(bench, AdHoc(sql), title)
 
 
 def rows_of(bench: Workbench, id: str) -> str:
-    """A query for all of a node's table. A test stands for its model."""
-    catalog = bench.board.catalog
-    match catalog.nodes.get(catalog.tested(id) or id):
-        case Source(source_name=source, name=name):
-            return f"select * from {{{{ source({source!r}, {name!r}) }}}} "
-        case Model(name=name, version=version) if version is not None:
-            return f"select * from {{{{ ref({name!r}, v={version!r}) }}}} "
-        case Model(name=name) | Seed(name=name) | Snapshot(name=name):
-            return f"select * from {{{{ ref({name!r}) }}}} "
-    return ""
+    call = bench.board.catalog.call(id)
+    return f"select * from {call} " if call else ""
 
 
 def complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completions], None]) -> None:
@@ -64,10 +54,7 @@ def _edit(bench: Workbench, recall: Recall, text: str) -> None:
     project = bench.board.catalog.project
     file = project.target_path / "scratch" / "query.sql"
     command = editor_command(file, 1)
-    try:
-        write_atomically(file, f"{text.strip()}\n".encode())
-    except OSError as error:
-        raise Unavailable(f"The query cannot be written: {error.strerror}.") from None
+    write_atomically(file, f"{text.strip()}\n".encode())
     recall.add(text)
     seen = _saved_at(file)
 

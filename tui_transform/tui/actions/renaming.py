@@ -75,7 +75,4 @@ def _review(
             bench.dialog = Question("Stored rows", error.message, *replies)
 
     bench.board.say("Finding every use…", "muted")
-    bench.background.start(
-        "rename", partial(bench.reader.plan_rename, *old, new, stored_rows), planned, refused
-    )
-    bench.hold_keys("rename")
+    bench.wait_for("rename", partial(bench.reader.plan_rename, *old, new, stored_rows), planned, refused)

@@ -21,9 +21,7 @@ def retry(bench: Workbench) -> None:
         confirm(bench, words, lambda: _start(bench, plan, {}), plan.refreshes_in_full)
 
     check_ready(bench)
-    make_plan = partial(_plan, bench.options, bench.board.baseline, bench.board.catalog)
-    bench.background.start("plan", make_plan, planned, bench.show_error)
-    bench.hold_keys("plan")
+    bench.wait_for("plan", partial(_plan, bench.options, bench.board.baseline, bench.board.catalog), planned)
 
 
 def _plan(options: ProjectOptions, before: Catalog | None, now: Catalog) -> Retry:

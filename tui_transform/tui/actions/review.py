@@ -2,14 +2,7 @@
 
 from functools import partial
 
-from tui_transform.engine.core.reports.queries import (
-    Answer,
-    Diff,
-    DiffBranch,
-    Review,
-    ReviewBranch,
-    ReviewedNode,
-)
+from tui_transform.engine.core.reports.queries import DiffBranch, Review, ReviewBranch, ReviewedNode
 from tui_transform.tui.actions import cursor
 from tui_transform.tui.actions.queries import ask, open_when_answered, stop
 from tui_transform.tui.dialogs.review import ReviewDialog
@@ -21,8 +14,7 @@ from tui_transform.tui.workbench import Workbench
 def review_branch(bench: Workbench) -> None:
     reviewed = bench.board.catalog
 
-    def dialog(review: Answer) -> ReviewDialog:
-        assert isinstance(review, Review)
+    def dialog(review: Review) -> ReviewDialog:
         if not (review.nodes or review.notes or review.errors):
             raise Unavailable(f"Nothing differs from {review.base}.")
         go_to = partial(cursor.jump, bench, focus="tree")
@@ -40,8 +32,5 @@ def review_branch(bench: Workbench) -> None:
 
 
 def _ask_for_rows(bench: Workbench, dialog: ReviewDialog, node: ReviewedNode) -> None:
-    def show(diff: Answer) -> None:
-        assert isinstance(diff, Diff)
-        dialog.show_rows(node, diff)
-
-    ask(bench, DiffBranch(node.unique_id), show, partial(dialog.show_rows, node))
+    show = partial(dialog.show_rows, node)
+    ask(bench, DiffBranch(node.unique_id), show, failed=show)

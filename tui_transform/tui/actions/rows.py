@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.quoting import quoted
 from tui_transform.engine.core.reports.editing import Completions, Symbol
-from tui_transform.engine.core.reports.queries import CUT_MARK, Match, Profile, Sort, Values
+from tui_transform.engine.core.reports.queries import CUT_MARK, Column, Match, Profile, Sort, Values
 from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.actions import query_box
 from tui_transform.tui.actions.queries import FIRST_ROWS, ask_for_table, rows_of_node, show_answer
@@ -30,7 +30,7 @@ def sort(bench: Workbench) -> None:
     table = bench.table()
     up = Sort(table.column)
     down = Sort(table.column, descending=True)
-    table.wanted_sort = {up: down, down: None}.get(table.wanted_sort, up) if table.wanted_sort else up
+    table.wanted_sort = down if table.wanted_sort == up else None if table.wanted_sort == down else up
     bench.layout.go_to("data")
     ask_for_table(bench, replace(table.query, sort=table.wanted_sort, limit=FIRST_ROWS), table, in_place=True)
     bench.board.say("Sorting… x cancels.", "muted")
@@ -63,19 +63,7 @@ def _complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completi
     before = text[:caret]
     if table and not (_IN_JINJA_OR_TEXT.search(before) or "select" in before.lower()):
         word = _WORD_SO_FAR.findall(before)[0].lower()
-        quote = bench.board.catalog.manifest.quote_character
-        usual = (
-            str.upper
-            if all(column.name == column.name.upper() for column in table.answer.columns)
-            else str.lower
-        )
-        columns = [column for column in table.answer.columns if word in column.name.lower()]
-        columns.sort(key=lambda column: not column.name.lower().startswith(word))
-        items = []
-        for column in columns:
-            is_plain = column.name.isidentifier() and column.name == usual(column.name)
-            spelling = column.name if is_plain else quoted(column.name, quote)
-            items.append(Symbol(column.name, "column", column.type.lower(), spelling=spelling))
+        items = _columns_with(word, table.answer.columns, bench.board.catalog.manifest.quote_character)
         offer(Completions(caret - len(word), caret, items))
         return
     start = f"{query_box.rows_of(bench, bench.board.current) or 'select 1 '}where "
@@ -84,6 +72,17 @@ def _complete(bench: Workbench, text: str, caret: int, offer: Callable[[Completi
         offer(replace(found, start=found.start - len(start), end=found.end - len(start)))
 
     query_box.complete(bench, start + text, len(start) + caret, shifted)
+
+
+def _columns_with(word: str, columns: list[Column], quote: str) -> list[Symbol]:
+    usual = str.upper if all(column.name == column.name.upper() for column in columns) else str.lower
+    items = []
+    for column in sorted(columns, key=lambda column: not column.name.lower().startswith(word)):
+        if word in column.name.lower():
+            is_plain = column.name.isidentifier() and column.name == usual(column.name)
+            spelling = column.name if is_plain else quoted(column.name, quote)
+            items.append(Symbol(column.name, "column", column.type.lower(), spelling=spelling))
+    return items
 
 
 def count_values(bench: Workbench) -> None:

@@ -16,7 +16,7 @@ from tui_transform.tui.dialogs.question import Question, Reply
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.selection import Selection, works_on
 from tui_transform.tui.model.staleness import Staleness
-from tui_transform.tui.workbench import Workbench
+from tui_transform.tui.workbench import Change, Workbench
 
 _PRODUCTION = "This is a production target."
 _FULL_REFRESH = (
@@ -38,7 +38,7 @@ def update_selection(bench: Workbench) -> None:
         unbuilt = {id for id, stale in board.staleness.nodes.items() if not stale.was_built}
         request = board.selection.request_with_own_inputs(board.catalog, board.tree_cursor, unbuilt)
     else:
-        request = board.selection.request_with_inputs(Command.BUILD, board.catalog, board.tree_cursor)
+        request = board.selection.request_with_inputs(board.catalog, board.tree_cursor)
     request_run(bench, replace(request, reuse=True), f"Build what is stale in and upstream of {what}")
 
 
@@ -73,25 +73,24 @@ def check_freshness(bench: Workbench) -> None:
 def repeat(bench: Workbench) -> None:
     if bench.last_command is None:
         raise Unavailable("There is no command to repeat yet.")
-    request_run(bench, *bench.last_command)
+    bench.last_command()
 
 
-def request_run(
-    bench: Workbench, request: RunRequest, words: str, options: ProjectOptions | None = None
+def request_run(bench: Workbench, request: RunRequest, words: str) -> None:
+    """On the screen's target, and deferring as it does."""
+    again = partial(request_run, bench, request, words)
+    offer_run(bench, bench.options, deferring(request, bench.board.deferral), words, again)
+
+
+def offer_run(
+    bench: Workbench, options: ProjectOptions, request: RunRequest, words: str, again: Change
 ) -> None:
-    """A typed command brings its own `options`, and its request says how to defer."""
-
     def go() -> None:
-        bench.last_command = (request, words, options)
-        _start_run(bench, request, options)
+        bench.last_command = again
+        launch(bench, partial(bench.monitor.worker.start_run, options, request))
 
     check_ready(bench)
-    confirm(bench, words, go, request.full_refresh, options.target if options else None)
-
-
-def _start_run(bench: Workbench, request: RunRequest, options: ProjectOptions | None = None) -> None:
-    request = request if options else deferring(request, bench.board.deferral)
-    launch(bench, partial(bench.monitor.worker.start_run, options or bench.options, request))
+    confirm(bench, words, go, request.full_refresh, options.target)
 
 
 def start_job(bench: Workbench, job: Job) -> None:
@@ -134,19 +133,13 @@ def launch(bench: Workbench, start: Callable[[], str]) -> None:
 
 
 def cancel(bench: Workbench) -> None:
-    if queries.stop(bench):
-        return
-    if bench.background.is_busy("scaffold"):
-        bench.scaffold_cancellation.cancel()
-    elif bench.background.is_busy("command"):
-        bench.command_cancellation.cancel()
-    else:
+    if not (queries.stop(bench) or bench.background.cancel("scaffold") or bench.background.cancel("command")):
         cancel_run(bench)
 
 
 def cancel_run(bench: Workbench) -> None:
     if bench.background.is_busy("start"):
-        bench.hold_keys("start", then=lambda: cancel_run(bench))
+        bench.after("start", partial(cancel_run, bench))
     elif run_id := bench.monitor.live_id:
         bench.monitor.worker.runs.cancel(run_id)
         bench.board.last_built = bench.board.catalog  # saves made during the run are dropped with it
@@ -200,8 +193,8 @@ def build_saves(bench: Workbench) -> None:
         board.last_built = now
         selection = Selection(marks=edited, reach=board.selection.reach)
         if any(works_on(Command.BUILD, id) for id in selection.resolve(now, "").ids):
-            request = selection.request(Command.BUILD, now, "")
-            _start_run(bench, request)
+            request = deferring(selection.request(Command.BUILD, now, ""), board.deferral)
+            launch(bench, partial(bench.monitor.worker.start_run, bench.options, request))
 
     if before and may_build():
         bench.background.start("saves", partial(now.edited_since, before), build)

@@ -51,6 +51,4 @@ def select_changed(bench: Workbench) -> None:
                 f"Every node is marked, since {base} cannot be read: {changes.failure}", "warning"
             )
 
-    find = bench.board.catalog.loaded.branch_changes
-    bench.background.start("changed", find, found, bench.show_error)
-    bench.hold_keys("changed")
+    bench.wait_for("changed", bench.board.catalog.loaded.branch_changes, found)

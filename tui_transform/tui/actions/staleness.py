@@ -3,7 +3,7 @@
 from functools import partial
 
 from tui_transform.engine.core.errors import Cancelled, TransformError
-from tui_transform.engine.core.reports.queries import Answer, FindStale, StaleNodes
+from tui_transform.engine.core.reports.queries import FindStale, StaleNodes
 from tui_transform.engine.core.reports.staleness import causes
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.actions import queries
@@ -44,8 +44,7 @@ def ask_warehouse(bench: Workbench) -> None:
     in_code = {id for id, stale in board.staleness.nodes.items() if not stale.behind}
     in_code -= board.found_in_warehouse.keys()
 
-    def answered(answer: Answer) -> None:
-        assert isinstance(answer, StaleNodes)
+    def answered(answer: StaleNodes) -> None:
         if board.outcomes.run is not run:
             return  # it may have built any of them
         board.found_in_warehouse = {
@@ -57,7 +56,7 @@ def ask_warehouse(bench: Workbench) -> None:
             compare_code(bench)
         board.say(*_verdict(answer))
 
-    queries.ask(bench, FindStale(), answered, bench.show_error)
+    queries.ask(bench, FindStale(), answered)
     board.say("Asking the warehouse what is stale… x cancels.", "muted")
 
 

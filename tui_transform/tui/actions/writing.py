@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.edits import FileEdit
 from tui_transform.engine.core.errors import Cancelled, Location, TransformError
-from tui_transform.engine.core.reports.queries import Answer
 from tui_transform.engine.core.reports.scaffolds import AddTest, AddYaml, Scaffold, ScaffoldQuery
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.tui.actions import queries
@@ -19,18 +17,11 @@ from tui_transform.tui.workbench import Workbench
 def write(bench: Workbench, files: Sequence[FileEdit], then: Callable[[], None]) -> None:
     root = bench.board.catalog.project.root
 
-    def when_read() -> None:
-        if bench.background.is_busy("load"):  # the watcher has seen the same files
-            bench.hold_keys("load", then=when_read)
-        else:
-            then()
-
     def written(_: None) -> None:
         reload(bench, {root / path for file in files for path in (file.path, file.final_path)})
-        when_read()
+        bench.after("load", then)
 
-    bench.background.start("write", partial(bench.reader.apply_edits, files), written, bench.show_error)
-    bench.hold_keys("write")
+    bench.wait_for("write", partial(bench.reader.apply_edits, files), written)
 
 
 def scaffold(bench: Workbench, query: ScaffoldQuery) -> None:
@@ -63,8 +54,7 @@ def scaffold(bench: Workbench, query: ScaffoldQuery) -> None:
         board.say(_summary(query, made), "success")
         go_on()
 
-    def planned(made: Answer) -> None:
-        assert isinstance(made, Scaffold)
+    def planned(made: Scaffold) -> None:
         if not made.files:
             go_on()
             raise Unavailable(
@@ -72,10 +62,7 @@ def scaffold(bench: Workbench, query: ScaffoldQuery) -> None:
             )
         write(bench, made.files, partial(show, made))
 
-    bench.scaffold_cancellation = Cancellation()
-    bench.background.start(
-        "scaffold", queries.sending(bench, query, bench.scaffold_cancellation), planned, failed
-    )
+    bench.background.start("scaffold", queries.sending(bench, "scaffold", query), planned, failed)
     board.say("Asking the warehouse… x cancels.", "muted")
 
 

@@ -2,54 +2,31 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
 
-from tui_transform.tui.dialogs.picker import ListBox
+from tui_transform.tui.dialogs.picker import Choice, Picker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.paint.lines import Line
-from tui_transform.tui.paint.view import clamp, follow
 from tui_transform.tui.paint.wrapping import paragraph
 
-_MAX_ROWS = 14
 _ENOUGH_LETTERS = 3
 _PROGRAM = re.compile(r"\A(dbt|tuit|tui-transform)\s+")
 _WORD = re.compile(r"\w+")
+_QUIT = [("q", "key")]  # the mark of the action that `q` means at once, as in an editor
 
 
-class Entry(NamedTuple):
-    name: str
-    key: str
-    act: Callable[[], None]
-    short: str = ""  # text that means it at once, as `q` does in an editor
-
-
-class _Row(NamedTuple):
-    text: str
-    remark: tuple[str, str]
-    act: Callable[[], None]
-    is_good: bool  # if it comes first, Enter may take it without the cursor having been moved there
-
-
-class CommandPalette(ListBox):
+class CommandPalette(Picker):
     """Enter takes the row under the cursor, which starts on a row only if that is a good match."""
 
-    title = "Commands"
-
     def __init__(
-        self, entries: Sequence[Entry], commands: Mapping[str, str], run: Callable[[str], None]
+        self, actions: Sequence[Choice], commands: Mapping[str, str], run: Callable[[str], None]
     ) -> None:
-        """`commands` are the command line's, with their summaries. `run` takes a line, and may refuse it."""
-        super().__init__()
-        self._entries = entries
+        """Actions are marked with their keys. `commands` are the command line's, with their summaries."""
+        super().__init__("Commands", None)
+        self._actions = actions
         self._commands = commands
         self._run = run
         self.edited()
-
-    def size(self, width: int, height: int) -> tuple[int, int]:
-        return min(width, 84), min(height, _MAX_ROWS + 1)
-
-    def extent(self) -> int:
-        return len(self._rows) + 1
 
     def note(self) -> Line:
         return [] if self.text else [("or a command line, such as build -s orders+", "muted")]
@@ -57,73 +34,59 @@ class CommandPalette(ListBox):
     def edited(self) -> None:
         text = self.text.strip()
         line = _PROGRAM.sub("", text)
-        actions = self._actions(text.lower())
         name = line.partition(" ")[0]
+        actions = self._actions_for(text.lower())
         if name in self._commands:
-            typed = [
-                _Row(
-                    f"$ {line}",
-                    (self._commands[name] * (line == name), "muted"),
-                    lambda: self._run(line),
-                    True,
-                )
-            ]
-            self._rows = typed if line != text or " -" in line else actions + typed
+            lines = [Choice(f"$ {line}", partial(self._submit, line), self._commands[name] * (line == name))]
+            actions = [] if line != text or " -" in line else actions
         else:
-            self._rows = actions + [self._start_of(name) for name in self._commands if name.startswith(line)]
-        self._cursor = 0 if self._rows and self._rows[0].is_good else -1
+            names = (name for name in self._commands if name.startswith(line))
+            lines = [
+                Choice(f"$ {name}", partial(self._fill_in, name), self._commands[name]) for name in names
+            ]
+        self.offer(actions + lines, is_narrowed=True)
+        if actions and text != "q" and len("".join(_WORD.findall(text))) < _ENOUGH_LETTERS:
+            self._cursor = -1
         self._refusal = ""
 
-    def _actions(self, text: str) -> list[_Row]:
+    def _actions_for(self, text: str) -> list[Choice]:
         """Each typed word must begin one of the name's. Those that begin with the text come first."""
-        words = _WORD.findall(text)
-        patterns = [re.compile(rf"\b{word}", re.IGNORECASE) for word in words]
-        found = [entry for entry in self._entries if all(pattern.search(entry.name) for pattern in patterns)]
-        if text:
-            found.sort(key=lambda e: (e.short != text, not e.name.lower().startswith(text), not e.key))
-        is_enough = len("".join(words)) >= _ENOUGH_LETTERS
-        return [_Row(e.name, (e.key, "key"), e.act, is_enough or e.short == text != "") for e in found]
 
-    def _start_of(self, name: str) -> _Row:
-        def fill_in() -> None:
+        def rank(action: Choice) -> tuple[bool, ...]:
+            is_meant = text == "q" and action.mark == _QUIT
+            return not is_meant, not action.name.lower().startswith(text), not action.mark
+
+        patterns = [re.compile(rf"\b{word}", re.IGNORECASE) for word in _WORD.findall(text)]
+        found = [one for one in self._actions if all(pattern.search(one.name) for pattern in patterns)]
+        return sorted(found, key=rank) if text else found
+
+    def _fill_in(self, name: str) -> None:
+        self.closed = False
+        self.replace(f"{name} ", "")
+        self._cursor = len(self._matches) - 1
+
+    def _submit(self, line: str) -> None:
+        """One that is refused stays, to be mended."""
+        try:
+            self._run(line)
+        except Unavailable as refusal:
             self.closed = False
-            self.replace(f"{name} ", "")
-            self._cursor = len(self._rows) - 1
+            self._refusal = str(refusal)
 
-        return _Row(f"$ {name}", (self._commands[name], "muted"), fill_in, bool(self.text.strip()))
+    def size(self, width: int, height: int) -> tuple[int, int]:
+        self.width, rows = super().size(width, height)
+        return self.width, min(len(self.lines()), height) if self._refusal else rows
 
     def lines(self) -> list[Line]:
         if self._refusal:
-            return [self.box(" › "), *paragraph(self._refusal, "error", self.width - 1, margin=3)]
-        self.top = follow(self.top, max(self._cursor, 0), self.height - 1, len(self._rows))
-        shown = range(self.top, min(self.top + self.height - 1, len(self._rows)))
-        return [self.box(" › "), *([self._line(at) for at in shown] or [[("   Nothing matches.", "muted")]])]
-
-    def _line(self, at: int) -> Line:
-        row = self._rows[at]
-        return self.row_line(at, row.text, [row.remark])
-
-    def move(self, rows: int) -> None:
-        self._cursor = clamp(self._cursor + rows, len(self._rows) - 1) if self._rows else -1
+            return [self.top_line(), *paragraph(self._refusal, "error", self.width - 1, margin=3)]
+        return super().lines()
 
     def click(self, x: int, y: int) -> None:
-        if 0 < y <= len(self._rows) - self.top and not self._refusal:
-            self._cursor = self.top + y - 1
-            self.press("enter")
+        if not self._refusal:
+            super().click(x, y)
 
     def enter(self) -> None:
-        if self._cursor >= 0:
-            self._choose(self._rows[self._cursor])
-        elif self._rows:
+        if self._cursor < 0:
             raise Unavailable("Type more of it, or choose with ↓.")
-
-    def _choose(self, row: _Row) -> None:
-        """A command line that is refused stays, to be mended."""
-        self.closed = True
-        try:
-            row.act()
-        except Unavailable as refusal:
-            if not row.text.startswith("$"):
-                raise
-            self.closed = False
-            self._refusal = str(refusal)
+        super().enter()

@@ -20,7 +20,8 @@ class Dialog(View):
     title = ""
     keys: tuple[tuple[str, str], ...] = (("Esc", "close"),)
     closed = False
-    on_cancel: Callable[[], None] | None = None
+    tallest = 0  # so far: its top stays where it is while it shrinks
+    on_cancel: Callable[[], object] | None = None
 
     def size(self, width: int, height: int) -> tuple[int, int]:
         """The room wanted for the content, given the most that there is."""

@@ -1,73 +1,69 @@
 """`f`: one box that finds names, columns, text and usages."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from tui_transform.tui.dialogs.picker import MOVES, Picker
-from tui_transform.tui.paint.lines import Line, joined, spread, width_of
+from tui_transform.tui.dialogs.picker import MOST_ROWS, MOVES, Choice, Picker
+from tui_transform.tui.paint.lines import Line, spread, width_of
 
+_TABS = ("Names", "Columns", "Text", "Usages")
 _TURNS = {"tab": 1, "shift+tab": -1}
+_WIDEST = 110
 
 
 class Results(NamedTuple):
-    names: Sequence[str]
-    choose: Callable[[int], None]
-    describe: Callable[[int], Line]
-    is_narrowed: bool = False  # these are what matches, and not all that there is
+    choices: Sequence[Choice]
     remark: str = ""
 
 
 class Finder(Picker):
-    """`look` is called when the tab or the text changes, and has `show` called then or later."""
+    """`look` is called when the tab or the text changes, and has `show` called then or later.
+
+    The usages are of what is under the cursor, so there the text only narrows them.
+    """
 
     keys = (("Tab", "next kind"), ("↑↓", "move"), ("Enter", "go there"), ("Esc", "close"))
-    widest = 110
 
     def __init__(
-        self,
-        tabs: Sequence[str],
-        look: Callable[[str, str], None],
-        wait: Callable[[Callable[[], None]], bool],
+        self, tab: str, look: Callable[[str, str], None], when_found: Callable[[Callable[[], None]], None]
     ) -> None:
-        """`wait` takes a key that must not act on outdated results, and says whether it has kept it."""
-        super().__init__("Find", None, choose=lambda _: None)
-        self._tabs = tabs
+        """`when_found` takes a key that must not act on outdated results."""
+        super().__init__("Find", None)
+        self._tab = tab
         self._look = look
-        self._wait = wait
-        self._results: Results | None = None
-        self.tab = tabs[0]
+        self._when_found = when_found
+        self._remark = ""
 
     def show(self, results: Results) -> None:
-        self._results = results
-        self._choose = results.choose
-        self._describe = results.describe
-        self.offer(results.names, is_narrowed=results.is_narrowed)
+        self._remark = results.remark
+        self.offer(results.choices, is_narrowed=self._tab != "Usages")
 
     def edited(self) -> None:
-        if self._results and not self._results.is_narrowed:
+        if self._tab == "Usages":
             super().edited()
         else:
-            self._look(self.tab, self.text)
+            self._look(self._tab, self.text)
 
     def size(self, width: int, height: int) -> tuple[int, int]:
-        return min(width, self.widest), min(height, self.most_rows + 1)
+        return min(width, _WIDEST), min(height, MOST_ROWS + 1)
 
     def top_line(self) -> Line:
-        names = ([(f" {tab} ", "badge" if tab == self.tab else "muted")] for tab in self._tabs)
-        tabs = joined(names, ("", ""))
+        tabs = [(f" {tab} ", "badge" if tab == self._tab else "muted") for tab in _TABS]
         return spread(self.box(" › ", self.width - width_of(tabs) - 1), tabs, self.width)
 
     def note(self) -> Line:
-        return [(self._results.remark, "muted")] if self._results and self._results.remark else []
+        return [(self._remark, "muted")] if self._remark else []
 
     def press(self, key: str) -> None:
         if key in _TURNS:
-            self.tab = self._tabs[(self._tabs.index(self.tab) + _TURNS[key]) % len(self._tabs)]
-            if self.tab == self._tabs[-1]:  # it lists the uses of what is under the cursor, not of the text
-                self.text = ""
-                self.caret = 0
-            self._results = None
-            self.offer(None)
-            self._look(self.tab, self.text)
-        elif not ((key == "enter" or key in MOVES) and self._wait(lambda: self.press(key))):
+            self._tab = _TABS[(_TABS.index(self._tab) + _TURNS[key]) % len(_TABS)]
+            if self._tab == "Usages":
+                self.replace("", "")
+            self._remark = ""
+            self.offer(None, is_narrowed=True)
+            self._look(self._tab, self.text)
+        elif key == "enter" or key in MOVES:
+            self._when_found(partial(super().press, key))
+        else:
             super().press(key)

@@ -9,7 +9,7 @@ from tui_transform.tui.paint.wrapping import paragraph
 
 
 class Prompt(TextBox):
-    """If `accept` raises Unavailable, the prompt stays open with the reason and what was typed."""
+    """If `accept` refuses, or a path that was typed fails, it stays open with the reason."""
 
     keys = (("Enter", "accept"), ("Esc", "cancel"))
 
@@ -42,3 +42,5 @@ class Prompt(TextBox):
             self.closed = True
         except Unavailable as refusal:
             self._refusal = str(refusal)
+        except OSError as error:
+            self._refusal = f"{error.strerror}."

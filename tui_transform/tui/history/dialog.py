@@ -1,25 +1,22 @@
 """The history as a stack of pages in one dialog."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-from tui_transform.engine.workspace.runs import Runs
 from tui_transform.tui.dialogs.dialog import Dialog, rows_moved
 from tui_transform.tui.dialogs.search_bar import SearchBar
-from tui_transform.tui.history.page import Page, TextPage
+from tui_transform.tui.history.page import Page, Past, TextPage
 from tui_transform.tui.history.run_list import RunsPage
 from tui_transform.tui.history.trend import TrendPage
+from tui_transform.tui.model.catalog import Catalog
 from tui_transform.tui.paint.lines import Line
 
 _TURNS = {"]": 1, "tab": 1, "l": 1, "right": 1, "[": -1, "shift+tab": -1, "h": -1, "left": -1}
 
 
 class HistoryDialog(Dialog):
-    def __init__(
-        self, root: Path, node: str | None = None, go_to: Callable[[str], None] = lambda _: None
-    ) -> None:
+    def __init__(self, catalog: Catalog, node: str | None, go_to: Callable[[str], None]) -> None:
         """`node` is the unique id under the workbench's cursor, and `go_to` moves that cursor."""
-        self._history = Runs(root)
+        self._history = Past(catalog)
         self._go_to = go_to
         self._runs = RunsPage(self._history, node)
         self._pages: list[Page] = [self._runs]

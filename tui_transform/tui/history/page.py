@@ -1,13 +1,13 @@
 """What the pages of the history share."""
 
-from collections.abc import Callable
-from functools import cache
-
 from tui_transform.engine.core.events import NodeResult
 from tui_transform.engine.core.reports.run_records import Outcome, RunRecord
-from tui_transform.tui.model.status import STATE_LOOK, State, state_of
+from tui_transform.engine.workspace.runs import Runs
+from tui_transform.tui.model.catalog import Catalog
+from tui_transform.tui.model.status import State, state_of, status_mark
 from tui_transform.tui.paint.lines import Line, Span
-from tui_transform.tui.paint.view import ListView, TextView, View
+from tui_transform.tui.paint.view import ListView, View
+from tui_transform.tui.panes import page
 
 _OUTCOME_STATES = {
     Outcome.RUNNING: State.RUNNING,
@@ -16,6 +16,14 @@ _OUTCOME_STATES = {
     Outcome.CRASHED: State.FAILED,
     Outcome.CANCELLED: State.SKIPPED,
 }
+
+
+class Past(Runs):
+    """With the project as it is now, which has better names for tests than a run records."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog.project.root)
+        self.test_label = catalog.test_label
 
 
 class Page(View):
@@ -47,22 +55,13 @@ class ListPage(ListView, Page):
         return super().lines() or [[(f" {self.empty}", "muted")]]
 
 
-class TextPage(TextView, Page):
-    def __init__(self, lay_out: Callable[[int], list[Line]]) -> None:
-        self._lay_out = cache(lay_out)
-
-    def page(self) -> list[Line]:
-        return self._lay_out(self.width)
+class TextPage(page.Page, Page):
+    pass
 
 
 def outcome_mark(run: RunRecord) -> Span:
-    return _mark(_OUTCOME_STATES[run.outcome])
+    return status_mark(_OUTCOME_STATES[run.outcome])
 
 
 def result_mark(result: NodeResult) -> Span:
-    return _mark(state_of(result))
-
-
-def _mark(state: State) -> Span:
-    symbol, ink = STATE_LOOK[state]
-    return f" {symbol} ", ink
+    return status_mark(state_of(result))

@@ -5,8 +5,7 @@ from collections import Counter
 from tui_transform.engine.core.events import Status
 from tui_transform.engine.core.reports.run_records import Outcome, RunRecord
 from tui_transform.engine.core.text.phrases import count, seconds
-from tui_transform.engine.workspace.runs import Runs
-from tui_transform.tui.history.page import ListPage, Page, outcome_mark
+from tui_transform.tui.history.page import ListPage, Page, Past, outcome_mark
 from tui_transform.tui.history.run_tabs import RunTabs
 from tui_transform.tui.model.status import State, state_of_status, tally
 from tui_transform.tui.paint.lines import Line, cells, joined, pad, spread
@@ -21,7 +20,7 @@ class RunsPage(ListPage):
     empty = "No runs to show. Every build, run and test is recorded here."
     filters = True
 
-    def __init__(self, history: Runs, node: str | None) -> None:
+    def __init__(self, history: Past, node: str | None) -> None:
         self._history = history
         self._node = node
         self._runs: list[RunRecord] = []

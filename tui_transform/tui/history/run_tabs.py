@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+from msgspec.structs import replace
+
 from tui_transform.engine.core.events import NodeResult, Status
 from tui_transform.engine.core.reports.run_records import RunRecord
 from tui_transform.engine.core.reports.timeline import Timeline, gist
 from tui_transform.engine.core.text.phrases import count, seconds
-from tui_transform.engine.workspace.runs import Runs
-from tui_transform.tui.history.page import ListPage, Page, TextPage, outcome_mark, result_mark
+from tui_transform.tui.history.page import ListPage, Page, Past, TextPage, outcome_mark, result_mark
 from tui_transform.tui.history.run_reports import log_lines, node_lines, timeline_lines
 from tui_transform.tui.model.status import state_of
 from tui_transform.tui.paint.lines import Line, cells, fit, joined, pad, shorten_name, spread
@@ -17,10 +18,15 @@ _TAB_NAMES = ("Results", "Timeline", "Log")
 
 
 class RunTabs:
-    def __init__(self, history: Runs, run: RunRecord) -> None:
+    def __init__(self, history: Past, run: RunRecord) -> None:
         self.run = history.refreshed(run)
         self.events = history.events(self.run)
         self.timeline = Timeline(self.run, self.events)
+        planned = self.timeline.planned
+        self.recorded_labels = {id: node.label for id, node in planned.items()}
+        planned |= {
+            id: replace(planned[id], label=name) for id in planned if (name := history.test_label(id))
+        }
         self.first = _Results(self)
         self.pages: list[Page] = [
             self.first,
@@ -79,7 +85,10 @@ class _Results(_Tab, ListPage):
     def search(self, needle: str) -> None:
         self.needle = needle
         self.cursor = 0
-        self._results = [result for result in self._all if needle.lower() in self._label(result).lower()]
+        self._results = [result for result in self._all if needle.lower() in self._names(result)]
+
+    def _names(self, result: NodeResult) -> str:
+        return f"{self._label(result)}\n{self.tabs.recorded_labels.get(result.unique_id, '')}".lower()
 
     def extent(self) -> int:
         return len(self._results)

@@ -3,8 +3,7 @@
 from itertools import islice
 
 from tui_transform.engine.core.text.phrases import count, seconds
-from tui_transform.engine.workspace.runs import Runs
-from tui_transform.tui.history.page import ListPage, Page, result_mark
+from tui_transform.tui.history.page import ListPage, Page, Past, result_mark
 from tui_transform.tui.history.run_tabs import RunTabs
 from tui_transform.tui.paint.lines import Line, bar, cells, fit, pad
 
@@ -15,10 +14,10 @@ class TrendPage(ListPage):
     keys = (("Enter", "open the run"), ("f", "go to"))
     empty = "No recorded run has this node."
 
-    def __init__(self, history: Runs, unique_id: str) -> None:
+    def __init__(self, history: Past, unique_id: str) -> None:
         self._history = history
         self._unique_id = unique_id
-        self.title = f"History › duration of {unique_id.split('.', 2)[-1]}"
+        self.title = f"History › duration of {history.test_label(unique_id) or unique_id.split('.', 2)[-1]}"
         self._points = list(islice(history.trend(unique_id), _MAX_RUNS))
         self._longest = max((result.execution_time for _, result in self._points), default=0) or 1
         self._target_width = min(max((cells(run.target or "") for run, _ in self._points), default=0), 12)

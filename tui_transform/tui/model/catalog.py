@@ -5,17 +5,27 @@ from collections import Counter
 from functools import cached_property
 
 from tui_transform.engine.core.errors import Location, Problem
-from tui_transform.engine.core.nodes import Consumer, DataTest, Node, Resource, Source, UnitTest
+from tui_transform.engine.core.nodes import (
+    Consumer,
+    DataTest,
+    Model,
+    Resource,
+    Seed,
+    Snapshot,
+    Source,
+    UnitTest,
+)
 from tui_transform.engine.core.reports.changes import AFFECTS_BUILD
 from tui_transform.engine.workspace.loaded_project import LoadedProject
 from tui_transform.tui.model.outline import Outline, label_of, short_label, tested_node
 
-TEST_PREFIXES = ("test.", "unit_test.")
+Tabular = Model | Seed | Snapshot | Source
+
 _FILE = "file/"
 
 
 def is_test(unique_id: str) -> bool:
-    return unique_id.startswith(TEST_PREFIXES)
+    return unique_id.startswith(("test.", "unit_test."))
 
 
 class Catalog:
@@ -68,6 +78,21 @@ class Catalog:
         folder = self.outline.folder(id)
         return folder.name if folder else id.rpartition("/")[2]
 
+    def test_label(self, id: str) -> str | None:
+        """Runs record the names that were generated for tests."""
+        return self.label(id) if is_test(id) and id in self.nodes else None
+
+    def call(self, id: str) -> str | None:
+        """The Jinja that gives a node's table. A test stands for its model."""
+        match self.nodes.get(self.tested(id) or id):
+            case Source(source_name=source, name=name):
+                return f"{{{{ source({source!r}, {name!r}) }}}}"
+            case Model(name=name, version=version) if version is not None:
+                return f"{{{{ ref({name!r}, v={version!r}) }}}}"
+            case Model(name=name) | Seed(name=name) | Snapshot(name=name):
+                return f"{{{{ ref({name!r}) }}}}"
+        return None
+
     def location(self, id: str) -> Location | None:
         if resource := self.resource(id):
             return self.manifest.location(resource)
@@ -119,6 +144,6 @@ def as_criterion(text: str) -> str:
 
 
 def kind_of(resource: Resource) -> str:
-    if resource.resource_type == "model" and isinstance(resource, Node):
-        return str(resource.config.get("materialized", "model"))
+    if isinstance(resource, Model):
+        return resource.materialized
     return resource.resource_type.replace("_", " ")

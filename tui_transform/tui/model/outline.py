@@ -115,10 +115,10 @@ class Outline:
 
     @cached_property
     def findable(self) -> tuple[list[str], list[str]]:
-        """The ids and the labels of everything, with models first and tests last."""
+        """The ids of everything and its labels in lower case, with models first and tests last."""
         kinds = sorted(self.members, key=lambda kind: kind in ("test", "unit_test"))
         resources = [resource for kind in kinds for resource in self.members[kind]]
-        return [resource.unique_id for resource in resources], list(map(label_of, resources))
+        return [resource.unique_id for resource in resources], [label_of(one).lower() for one in resources]
 
     def size(self, id: str) -> int:
         folder = self._folders.get(id)

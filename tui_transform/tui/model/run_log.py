@@ -26,7 +26,7 @@ _TROUBLE = (State.WARNED, State.FAILED)
 class RunLog:
     """One run, as far as it has got."""
 
-    def __init__(self, id: str, title: str, name_of: Callable[[str], str | None] = lambda _: None) -> None:
+    def __init__(self, id: str, title: str, name_of: Callable[[str], str | None]) -> None:
         """`name_of` has better labels for some nodes than the run has."""
         self._name_of = name_of
         self.id = id

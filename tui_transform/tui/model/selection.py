@@ -55,13 +55,13 @@ class Selection(NamedTuple):
         # With no criteria a command would take the whole project.
         return RunRequest(command=command, select=criteria, only=None if criteria else ())
 
-    def request_with_inputs(self, command: Command, catalog: Catalog, current: str) -> RunRequest:
-        """With all that is upstream too. What only a test also reads is not, unless all are tests."""
+    def request_with_inputs(self, catalog: Catalog, current: str) -> RunRequest:
+        """A build of all that is upstream too. What only a test also reads is not, unless all are tests."""
         widened = self._replace(reach="+" + self.reach.removeprefix("+"))
-        request = widened.request(command, catalog, current)
+        request = widened.request(Command.BUILD, catalog, current)
         ids = widened.resolve(catalog, current).ids
         parents = catalog.graph.ancestors([id for id in ids if not is_test(id)] or ids, 1) - ids
-        inputs = sorted(f"+{catalog.selector(id)}" for id in parents if works_on(command, id))
+        inputs = sorted(f"+{catalog.selector(id)}" for id in parents if works_on(Command.BUILD, id))
         return replace(request, select=(*request.select, *inputs)) if request.select else request
 
     def request_with_own_inputs(self, catalog: Catalog, current: str, unbuilt: set[str]) -> RunRequest:

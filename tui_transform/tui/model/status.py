@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 
 from tui_transform.engine.core.events import NodeResult, Status
-from tui_transform.tui.paint.lines import Line, joined
+from tui_transform.tui.paint.lines import Line, Span, joined
 
 
 class State(IntEnum):
@@ -46,6 +46,12 @@ def state_of_status(status: Status) -> State:
     if status.is_failure:
         return State.FAILED
     return State.WARNED if status is Status.WARN else State.DONE
+
+
+def status_mark(state: State) -> Span:
+    """At the start of a row."""
+    symbol, ink = STATE_LOOK[state]
+    return f" {symbol} ", ink
 
 
 def tally(counts: Mapping[State, int]) -> Line:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from sys import maxsize
 
 from rich.cells import set_cell_size
 from rich.segment import Segment
@@ -94,17 +95,19 @@ def tint(line: Line, ink: str, width: int = 0) -> Line:
     return [(text, f"{own} {ink}") for text, own in filled]
 
 
-def tint_range(line: Line, start: int, end: int, ink: str) -> Line:
+def between(line: Line, start: int, end: int) -> Line:
     """`start` and `end` count characters."""
-    tinted: Line = []
-    for text, own in line:
-        first = max(start, 0)
-        last = max(end, 0)
-        parts = (text[:first], own), (text[first:last], f"{own} {ink}"), (text[last:], own)
-        tinted.extend(part for part in parts if part[0])
+    part: Line = []
+    for text, ink in line:
+        if kept := text[max(start, 0) : max(end, 0)]:
+            part.append((kept, ink))
         start -= len(text)
         end -= len(text)
-    return tinted
+    return part
+
+
+def tint_range(line: Line, start: int, end: int, ink: str) -> Line:
+    return [*between(line, 0, start), *tint(between(line, start, end), ink), *between(line, end, maxsize)]
 
 
 def tint_matches(line: Line, needle: str, ink: str = "match") -> Line:

@@ -1,13 +1,15 @@
 """Breaking a long line into rows."""
 
 import re
+from collections.abc import Iterator
 
-from tui_transform.engine.core.text.terminal import one_line
-from tui_transform.tui.paint.lines import Line, cells, width_of
+from rich.cells import chop_cells
+
+from tui_transform.engine.core.text.terminal import one_line, text_width
+from tui_transform.tui.paint.lines import Line, between, text_of, width_of
 
 _WORD = re.compile(r"\s*\S+|\s+")
-_PUNCTUATION = "(./,"
-_UP_TO_PUNCTUATION = re.compile(f"[^{_PUNCTUATION}]*[{_PUNCTUATION}]|.+")
+_UP_TO_PUNCTUATION = re.compile(r"[^(./,]*[(./,]|.+")
 
 
 def wrap(line: Line, width: int, indent: int = 0) -> list[Line]:
@@ -15,59 +17,35 @@ def wrap(line: Line, width: int, indent: int = 0) -> list[Line]:
     if width_of(line) <= width or width < 4:
         return [line]
     indent = min(indent, width // 2)
-    rows: list[Line] = [[]]
-    used = 0
-    for word in (part for whole in _words(line) for part in _parts(whole, width - indent)):
-        size = width_of(word)
+    line = [(one_line(text), ink) for text, ink in line]
+    first, *rest = (between(line, start, end) for start, end in _rows(text_of(line), width, indent))
+    return [first, *([(" " * indent, ""), *row] for row in rest)]
+
+
+def _rows(text: str, width: int, indent: int) -> Iterator[tuple[int, int]]:
+    """Where each starts and ends."""
+    start = end = used = 0
+    for word in _words(text, width - indent):
+        size = text_width(word)
         if used + size > width and used > indent and size <= width - indent:
-            word = [(word[0][0].lstrip(), word[0][1]), *word[1:]]
-            rows.append([(" " * indent, "")])
+            yield start, end
+            start = end + len(word) - len(word.lstrip())
             used = indent
-            size = width_of(word)
-        while word and used + size > width:
-            head, word = _split(word, width - used)
-            rows[-1].extend(head)
-            rows.append([(" " * indent, "")])
-            used = indent
-            size -= width_of(head)
-        rows[-1].extend(word)
+            size = text_width(word.lstrip())
+        end += len(word)
         used += size
-    return rows
+        while used > width:
+            head = chop_cells(text[start : min(end, start + 2 * width)], width - indent * bool(start))[0]
+            yield start, start + len(head)
+            start += len(head)
+            used = indent + text_width(text[start:end])
+    yield start, end
 
 
-def _words(line: Line) -> list[Line]:
-    """Each word with the spaces before it. A word may change ink part of the way through."""
-    words: list[Line] = []
-    for text, ink in line:
-        for piece in _WORD.findall(text):
-            if not words or (piece[0].isspace() and not words[-1][-1][0].isspace()):
-                words.append([])
-            words[-1].append((one_line(piece), ink))
-    return words
-
-
-def _parts(word: Line, room: int) -> list[Line]:
-    """A word too long for a row is better broken after its punctuation than in the middle of a name."""
-    if width_of(word) <= room:
-        return [word]
-    parts: list[Line] = [[]]
-    for text, ink in word:
-        for piece in _UP_TO_PUNCTUATION.findall(text):
-            parts[-1].append((piece, ink))
-            if piece[-1] in _PUNCTUATION:
-                parts.append([])
-    return list(filter(None, parts))
-
-
-def _split(word: Line, width: int) -> tuple[Line, Line]:
-    for index, (text, ink) in enumerate(word):
-        if cells(text) > width:
-            cut = min(width, len(text))
-            while cut and cells(text[:cut]) > width:
-                cut -= 1
-            return [*word[:index], (text[:cut], ink)], [(text[cut:], ink), *word[index + 1 :]]
-        width -= cells(text)
-    return word, []
+def _words(text: str, room: int) -> Iterator[str]:
+    """With the spaces before them. One too long for a row is better broken after its punctuation."""
+    for word in _WORD.findall(text):
+        yield from [word] if text_width(word) <= room else _UP_TO_PUNCTUATION.findall(word)
 
 
 def paragraph(text: str, ink: str, width: int, margin: int = 0) -> list[Line]:

@@ -40,9 +40,8 @@ class CompiledPane(CodeView):
         self._branches = branches
         self._language = language
         if isinstance(other, CompiledSql):
-            self._only_here = {text.strip() for text in self.code.texts} - set(
-                map(str.strip, other.sql.expandtabs(4).split("\n"))
-            )
+            theirs = code(other.sql, language).texts
+            self._only_here = set(map(str.strip, self.code.texts)) - set(map(str.strip, theirs))
 
     def move_sideways(self, step: int) -> None:
         if self._branches is None:

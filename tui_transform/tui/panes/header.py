@@ -21,7 +21,7 @@ class Header(View):
 
     def lines(self) -> list[Line]:
         board = self._board
-        run = self._board.outcomes.run
+        run = board.outcomes.run
         modes = [[("reading…", "muted")] * board.reading, [("build on save", "key")] * board.rebuild_on_save]
         found = board.findings.all
         problems = [(f"{MARK}{len(found):,}", ink_of(found[0]))] if found else []

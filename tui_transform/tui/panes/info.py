@@ -11,18 +11,15 @@ from tui_transform.engine.core.nodes import (
     Exposure,
     Function,
     Macro,
-    Model,
     Node,
     Resource,
-    Seed,
-    Snapshot,
     Source,
     argument_type,
 )
 from tui_transform.engine.core.reports.column_lineage import ColumnFacts
 from tui_transform.engine.core.text.phrases import first_line
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.catalog import Catalog, kind_of
+from tui_transform.tui.model.catalog import Tabular, kind_of
 from tui_transform.tui.model.facts import Asked, Facts
 from tui_transform.tui.model.findings import MARK, ink_of
 from tui_transform.tui.model.outline import label_of, short_label
@@ -59,7 +56,7 @@ class InfoPane(ListView, SearchedView):
     @property
     def page(self) -> list[Row]:
         board = self._board
-        run = self._board.outcomes.run
+        run = board.outcomes.run
         version = run and run.version
         known = (self.facts, board.findings, self.asked.get(board.current), self._sought)
         made_from = (board.current, board.catalog, board.staleness, known, self.width, run, version)
@@ -82,10 +79,8 @@ class InfoPane(ListView, SearchedView):
         if self._sought and self._sought[0] != self._board.current:
             self._sought = None
         for index, (_, target) in enumerate(self._rows if self._sought else ()):
-            if isinstance(target, ColumnFacts) and self._sought == (
-                self.facts.unique_id,
-                target.name.lower(),
-            ):
+            column = target.name.lower() if isinstance(target, ColumnFacts) else None
+            if self._sought == (self.facts.unique_id, column):
                 self.cursor = index
                 self._sought = None
 
@@ -169,7 +164,7 @@ class InfoPane(ListView, SearchedView):
     def _columns(self, resource: Resource, facts: Facts) -> Iterator[Row]:
         if facts.complaint:
             yield from self._wrapped([(facts.complaint, "warning")])
-        if facts.unique_id and isinstance(resource, Model | Seed | Snapshot | Source) and not facts.is_whole:
+        if facts.unique_id and isinstance(resource, Tabular) and not facts.is_whole:
             lacking = "columns" if facts.real is None else "types"
             yield from self._wrapped(
                 [("Enter", "key"), (f" here asks the warehouse for all {lacking}", "muted")], Unknown()
@@ -185,10 +180,11 @@ class InfoPane(ListView, SearchedView):
             yield from self._described(head, column.description, column, "muted")
 
     def _tests(self, resource: Resource) -> Iterator[Row]:
-        board = self._board
-        for id in board.catalog.tests_of(resource.unique_id):
-            name = _test_name(board.catalog, id, resource)
-            yield from self._wrapped([board.symbol(id), (" ", ""), *name], id)
+        catalog = self._board.catalog
+        for id in catalog.tests_of(resource.unique_id):
+            is_its_own = catalog.tested(id) == resource.unique_id
+            name = short_label(catalog.nodes[id]) if is_its_own else catalog.label(id)
+            yield from self._wrapped([self._board.symbol(id), (f" {name}", "")], id)
 
     def _config(self, node: Node, facts: Facts) -> Iterator[Row]:
         origins = facts.config_origins or {}
@@ -216,11 +212,6 @@ def _particulars(manifest: Manifest, resource: Resource) -> Iterator[tuple[str, 
         yield from [("url", resource.url)] if resource.url else []
     if tags := getattr(resource, "tags", None):
         yield "tags", ", ".join(map(str, tags))
-
-
-def _test_name(catalog: Catalog, id: str, tested: Resource) -> Line:
-    is_its_own = catalog.tested(id) == tested.unique_id
-    return [(short_label(catalog.nodes[id]) if is_its_own else catalog.label(id), "")]
 
 
 def _is_telling(value: object) -> bool:

@@ -4,7 +4,7 @@ from tui_transform.engine.core.events import Message, NodeResult
 from tui_transform.engine.core.text.phrases import first_line, seconds
 from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.run_log import RunLog
-from tui_transform.tui.model.status import LEVEL_INKS, STATE_LOOK, state_of
+from tui_transform.tui.model.status import LEVEL_INKS, state_of, status_mark
 from tui_transform.tui.paint.lines import Line
 from tui_transform.tui.paint.view import FAR, Hint, TextView
 from tui_transform.tui.paint.wrapping import paragraph
@@ -23,13 +23,13 @@ class LogPane(TextView):
 
     def page(self) -> list[Line]:
         board = self._board
-        run = self._board.outcomes.run
+        run = board.outcomes.run
         at_end = self.top + self.height >= len(self._page)
         if (made_from := (run, None if run else board.loaded, self.width)) != self._made_from:
             self._made_from = made_from
             self._entries_done = 0
             at_end = True
-            warnings = board.loaded.manifest.warnings if board.loaded and not run else []
+            warnings = [] if run else board.catalog.manifest.warnings
             self._page = [line for warning in warnings for line in self._message(warning)]
         if run and (fresh := run.entries[self._entries_done :]):
             self._entries_done += len(fresh)
@@ -48,9 +48,4 @@ class LogPane(TextView):
 
 def _result(run: RunLog, result: NodeResult) -> Line:
     remark = f"{seconds(result.execution_time)}  {first_line(result.message)}"
-    return [
-        (" ", ""),
-        STATE_LOOK[state_of(result)],
-        (f" {run.label(result.unique_id)}  ", ""),
-        (remark, "muted"),
-    ]
+    return [status_mark(state_of(result)), (f"{run.label(result.unique_id)}  ", ""), (remark, "muted")]

@@ -1,4 +1,4 @@
-"""Tabs that only have something to say: a wait, an error, a data diff, or how to begin."""
+"""Tabs that only have something to say: a wait, an error, or how to begin."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache

@@ -12,7 +12,7 @@ from tui_transform.tui.model.board import Board
 from tui_transform.tui.model.catalog import is_test
 from tui_transform.tui.model.findings import MARK, Mistake, ink_of
 from tui_transform.tui.model.run_log import RunLog
-from tui_transform.tui.model.status import STATE_LOOK, State
+from tui_transform.tui.model.status import STATE_LOOK, State, status_mark
 from tui_transform.tui.paint.lines import Line, bar, fit, key_hints, pad, shorten_name
 from tui_transform.tui.paint.view import Hint, ListView
 from tui_transform.tui.paint.wrapping import paragraph
@@ -43,15 +43,9 @@ class RunPane(ListView):
     @property
     def entries(self) -> list[Entry]:
         board = self._board
-        run = self._board.outcomes.run
-        made_from: tuple[object, ...] = (
-            run,
-            run and run.version,
-            board.loaded,
-            board.load_problem,
-            self.needle,
-        )
-        made_from += (board.findings, board.edited, board.outcomes)
+        run = board.outcomes.run
+        known = (board.loaded, board.load_problem, board.findings, board.edited, board.outcomes)
+        made_from = (run, run and run.version, known, self.needle)
         if made_from != self._made_from:
             problems = self._problems()
             warnings = board.findings.warnings
@@ -84,7 +78,7 @@ class RunPane(ListView):
 
     def _problems(self) -> list[Problem]:
         board = self._board
-        run = self._board.outcomes.run
+        run = board.outcomes.run
         unparsed = [*filter(None, [board.load_problem]), *merged_problems(board.catalog.manifest.problems)]
         known = {(problem.location, problem.message) for problem in unparsed}
         ended_with = run.finished.problems if run and run.finished else []
@@ -167,8 +161,8 @@ class RunPane(ListView):
 
     def _earlier_row(self, run: RunLog, unique_id: str) -> Line:
         name = pad(self._label(unique_id), _room_for_names(run, self.width))
-        symbol, ink = STATE_LOOK[self._earlier[unique_id]]
-        return fit([(f" {symbol}", ink), (f" {name} ", ""), ("in an earlier run", "muted")], self.width)
+        mark = status_mark(self._earlier[unique_id])
+        return fit([mark, (f"{name} ", ""), ("in an earlier run", "muted")], self.width)
 
     def move(self, rows: int) -> None:
         super().move(rows)
@@ -210,7 +204,7 @@ def node_row(run: RunLog, unique_id: str, width: int) -> Line:
     name = pad(label if is_test(unique_id) else shorten_name(label, room), room)
     kind = f"{run.kind(unique_id):<12}" if roomy else ""
     timing = f"{_time(run, unique_id):>6}  " if roomy or state is not State.SKIPPED else ""
-    line = [(" ", ""), STATE_LOOK[state], (f" {name} ", ""), (kind + timing, "muted")]
+    line = [status_mark(state), (f"{name} ", ""), (kind + timing, "muted")]
     return fit(line + _outcome(run, unique_id, roomy), width)
 
 

@@ -59,10 +59,9 @@ class TreePane(ListView):
 
     def _files(self) -> list[str]:
         """Those with a problem that belongs to no node."""
+        catalog = self._board.catalog
         warned = self._board.findings.files[:_MOST_WARNED_FILES]
-        return list(
-            dict.fromkeys([*self._board.catalog.broken_files, *filter(self._board.catalog.has, warned)])
-        )
+        return list(dict.fromkeys([*catalog.broken_files, *filter(catalog.has, warned)]))
 
     def _follow_current(self, has_focus: bool) -> None:
         """While another pane is on a test, the tree stays on its model, so that `b` builds the fix."""
@@ -136,7 +135,7 @@ class TreePane(ListView):
         return len(self._rows)
 
     def lines(self) -> list[Line]:
-        if self._rows or not self._board.loaded:
+        if self._rows:
             return super().lines()
         return [[(" Nothing matches." if self.needle else " Empty. a adds a model.", "muted")]]
 
@@ -170,7 +169,7 @@ class TreePane(ListView):
     def note(self) -> Line:
         if self.needle:
             return [(f"/{self.needle}", "key")]
-        models = self._board.loaded and self._board.loaded.outline.members.get("model")
+        models = self._board.catalog.outline.members.get("model")
         stale = f" · {number:,} stale" if (number := self._board.staleness.models) else ""
         return [(count(len(models), "model") + stale, "muted")] if models else []
 

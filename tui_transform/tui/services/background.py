@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
 
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.cancellation import Cancellation
+from tui_transform.engine.core.errors import ErrorKind, TransformError, from_os_error
 
 PAINT_SECONDS = 0.05  # for a save to be shown
 
@@ -27,6 +28,7 @@ class Background:
         self._failed = failed
         self._wanted: dict[str, Future[Any]] = {}
         self._turns: dict[str, threading.Lock] = {}
+        self._cancellations: dict[str, Cancellation] = {}
 
     @property
     def idle(self) -> bool:
@@ -43,11 +45,22 @@ class Background:
         if future := self._wanted.pop(topic, None):
             future.cancel()
 
+    def cancellation(self, topic: str) -> Cancellation:
+        """For the work that is about to start under this topic."""
+        self._cancellations[topic] = Cancellation()
+        return self._cancellations[topic]
+
+    def cancel(self, topic: str) -> bool:
+        """Whether its work is going on. That still ends, with an outcome or with Cancelled."""
+        if cancellation := self._cancellations.pop(topic, None):
+            cancellation.cancel()
+        return self.is_busy(topic)
+
     def start(
         self,
         topic: str,
         work: Callable[[], T],
-        done: Callable[[T], None],
+        done: Callable[[T], None] = lambda _: None,
         failed: Callable[[TransformError], None] | None = None,
         patience: float = 0.0,
         delay: float = 0.0,
@@ -86,5 +99,7 @@ def _work_in_turn(turn: threading.Lock, work: Callable[[], T], future: Future[T]
                 future.set_result(work())
             except TransformError as error:
                 future.set_exception(error.with_traceback(None))  # which leads back to the future
+            except OSError as error:
+                future.set_exception(from_os_error(error))
             except Exception as error:  # a fault in reading one node must not take the screen down
                 future.set_exception(TransformError(f"Internal error: {error!r}", ErrorKind.RUNTIME))

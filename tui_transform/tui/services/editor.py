@@ -29,13 +29,10 @@ def editor_command(path: Path, line: int) -> list[str]:
     return [*words, f"+{line}", str(path)]
 
 
-def run_editor(command: list[str], folder: Path) -> str | None:
-    """Returns what went wrong, if anything did. A Ctrl-C meanwhile is the editor's."""
+def run_editor(command: list[str], folder: Path) -> None:
+    """A Ctrl-C meanwhile is the editor's."""
     usual = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         subprocess.run(command, cwd=folder)
-    except OSError as error:
-        return f"The editor did not start: {error.strerror}."
     finally:
         signal.signal(signal.SIGINT, usual)
-    return None

@@ -11,7 +11,6 @@ from tui_transform.engine.workspace.runs import Runs
 from tui_transform.engine.workspace.worker import Worker
 from tui_transform.tui.errors import Unavailable
 from tui_transform.tui.model.board import Board
-from tui_transform.tui.model.catalog import is_test
 from tui_transform.tui.model.run_log import Outcomes, RunLog
 from tui_transform.tui.model.status import State
 from tui_transform.tui.services.background import Background
@@ -79,8 +78,7 @@ class RunMonitor:
         )
 
     def _test_name(self, unique_id: str) -> str | None:
-        catalog = self.board.catalog
-        return catalog.label(unique_id) if is_test(unique_id) and unique_id in catalog.nodes else None
+        return self.board.catalog.test_label(unique_id)
 
     def _show_past(self, runs: list[RunLog]) -> None:
         live = self.board.outcomes.run
