@@ -24,7 +24,6 @@ from tui_transform.engine.core.reports.queries import (
     PreviewNode,
     Query,
     QueryMetrics,
-    Rows,
 )
 from tui_transform.tui.dialogs.dialog import Dialog
 from tui_transform.tui.dialogs.group_by import GroupByPicker
@@ -235,7 +234,7 @@ def count_rows(bench: Workbench) -> None:
 def _count(bench: Workbench, table: TablePane, failed: Failed) -> None:
     """After the rows are shown, since it may take far longer. If it fails, they stay "the first"."""
 
-    def counted(answer: Rows) -> None:
+    def counted(answer: Any) -> None:
         table.answer.total = answer.total
         if bench.board.notice is _COUNTING:
             bench.board.notice = None
