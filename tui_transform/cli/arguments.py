@@ -45,6 +45,7 @@ _TAKING_ONE = frozenset(
         "--partial-parse-file-path",
         "--record-timing-info",
         "--sqlparse",
+        "--v2-parser",
     ]
 )
 _MODELS_FLAGS = ("-m", "--model", "--models")  # only for `ls` are they narrower than --select

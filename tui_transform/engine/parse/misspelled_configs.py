@@ -16,7 +16,7 @@ _DECIDING_CONFIGS = (
 def warn_of_misspelled_configs(state: ParseState, node: Node) -> None:
     if node.resource_type not in ("model", "snapshot", "seed") or node.package_name != state.project.name:
         return
-    for key in node.config.keys() - MODEL.keys():
+    for key in sorted(node.config.keys() - MODEL.keys()):
         if meant := _meant(key):
             text = f"The config `{key}` has no effect. Did you mean '{meant}'?"
             state.warn(text, "CustomKeyInConfigDeprecation", state.manifest.location(node), node.unique_id)
