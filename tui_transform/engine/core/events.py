@@ -31,7 +31,10 @@ class Status(StrEnum):
 
     @property
     def is_failure(self) -> bool:
-        return self in (Status.FAIL, Status.ERROR, Status.PARTIAL_SUCCESS, Status.RUNTIME_ERROR)
+        return self in _FAILURES
+
+
+_FAILURES = (Status.FAIL, Status.ERROR, Status.PARTIAL_SUCCESS, Status.RUNTIME_ERROR)
 
 
 class Timing(Struct, gc=False):
