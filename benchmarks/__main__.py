@@ -12,7 +12,7 @@ from benchmarks.timing import OURS, installed_dbt
 
 # A child's peak memory counts what its parent held, so the suite that loads data here comes last.
 SUITES = [
-    *("commands", "growth", "memory", "reviewing", "check", "screen", "language-server"),
+    *("commands", "growth", "reviewing", "check", "screen", "language-server"),
     *("seeds", "snapshots", "large-data", "reuse"),
 ]
 
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--parse", nargs="+", type=Path, help="time only parsing these, cold and after edits")
     parser.add_argument("--compile", nargs="+", type=Path, help="time only a cold compile of these")
     parser.add_argument(
-        "--runs", type=int, default=1, help="of each side: --parse, --compile, seeds, snapshots"
+        "--runs", type=int, default=1, help="of each side: --parse, --compile, commands, seeds, snapshots"
     )
     parser.add_argument("--engine", type=Path, default=OURS, help="our executable, for those two")
     parser.add_argument("--dbt", type=Path, help="a dbt executable; by default one is installed in .venv-dbt")
@@ -61,15 +61,13 @@ def run(suite: str, arguments: argparse.Namespace, scratch: Path) -> None:
         engines = [arguments.dbt or installed_dbt(), arguments.engine]
         measure(engines, scratch, getattr(arguments, suite), arguments.runs)
     elif suite == "commands":
-        suites.commands(arguments.dbt or installed_dbt(), scratch, arguments.models)
+        suites.commands(arguments.dbt or installed_dbt(), scratch, arguments.models, arguments.runs)
     elif suite == "large-data":
         large_data.beside_dbt(arguments.dbt or installed_dbt(), scratch)
     elif suite == "seeds":
         large_data.seeds(arguments.dbt or installed_dbt(), scratch, arguments.runs)
     elif suite == "snapshots":
         large_data.snapshots(scratch, arguments.runs)
-    elif suite == "memory":
-        suites.memory(scratch)
     else:
         suites.own_projects(arguments.dbt or installed_dbt(), scratch, arguments.projects)
 

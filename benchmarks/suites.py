@@ -48,13 +48,13 @@ _TOTALS = """
 """
 
 
-def commands(dbt: Path, scratch: Path, models: int) -> None:
+def commands(dbt: Path, scratch: Path, models: int, runs: int) -> None:
     project = write_project(scratch / "synthetic", models)
     edited = sorted(project.glob("models/*/*.sql"))[models // 2].relative_to(project)
     both = [Contestant(engine, project, scratch) for engine in (dbt, OURS)]
     both[1].time(f"build --select +{edited.stem} --indirect-selection cautious")  # writes our bytecode
 
-    def median(contestant: Contestant, runs: int, command: str, cold: bool) -> Timing:
+    def median(contestant: Contestant, command: str, cold: bool) -> Timing:
         timings = []
         for _ in range(runs):
             contestant.start_cold() if cold else contestant.edit(edited)
@@ -64,8 +64,7 @@ def commands(dbt: Path, scratch: Path, models: int) -> None:
     print_comparison_heading(f"{models:,} models")
     for command, cold in _COMMANDS:
         label = f"`{command.format(model='m')}`{', cold' if cold else ''}"
-        # One pause of the machine can add a quarter to a run as short as ours.
-        print_comparison(label, [median(both[0], 1, command, cold), median(both[1], 3, command, cold)])
+        print_comparison(label, [median(contestant, command, cold) for contestant in both])
 
 
 def reviewing(scratch: Path, models: int) -> None:
@@ -110,14 +109,6 @@ def growth(scratch: Path) -> None:
                 )
             ]
             print(f"| `{command}`, {shape} | {' | '.join(cells)} |", flush=True)
-
-
-def memory(scratch: Path) -> None:
-    print_heading("`build`, cold, 10,000 models", "Seconds", "MiB")
-    for shape in SHAPES:
-        project = write_project(scratch / shape, 10_000, shape)
-        seconds, mebibytes = Contestant(OURS, project, scratch).time("build")
-        print(f"| {shape} | {seconds:.1f} | {mebibytes:.0f} |", flush=True)
 
 
 def reuse(scratch: Path) -> None:
