@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, each of which would otherwise compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-lowest test-clusters check format screenshots bench
 
@@ -7,8 +9,7 @@ demo: .venv/.installed  ## Open the demo project
 	cd demo_project && ../$(BIN)/tui-transform
 
 test: .venv/.installed-dev  ## Run the tests
-	$(BIN)/python -m tests.warehouses.stand_in
-	$(BIN)/python -m tests.warehouses.plugins
+	$(BIN)/python -m tests.warehouses.stand_in & $(BIN)/python -m tests.warehouses.plugins && wait $$!
 	$(BIN)/pytest -n auto
 
 test-lowest:  ## Run the tests on the oldest dependencies allowed; needs uv and Python 3.11

@@ -1,5 +1,7 @@
 import os
 import signal
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,9 +18,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def tmp_path(tmp_path):
+    """pytest reuses the name of a folder that it has removed, and DuckDB knows open files by name."""
+    return Path(mkdtemp(dir=tmp_path))
+
+
 @pytest.fixture(autouse=True)
-def isolated_user_folders(tmp_path_factory, monkeypatch):
-    home = tmp_path_factory.mktemp("user")
+def isolated_user_folders(tmp_path, monkeypatch):
+    home = tmp_path.with_suffix(".user")
     for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(home / name.lower()))
     for name in [name for name in os.environ if name.startswith("DBT_")]:

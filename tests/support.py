@@ -5,7 +5,9 @@ import os
 import shlex
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
@@ -20,6 +22,9 @@ COMMAND = [sys.executable, "-m", "tui_transform"]
 DEMO = Path(__file__).parents[1] / "demo_project"
 TABLES = "select table_name from information_schema.tables where table_schema = 'main' order by 1"
 NO_DOWNLOADS = {"autoinstall_known_extensions": False}
+# Only a crash of the machine could tell that nothing waits for the disk.
+DUCKDB = {"type": "duckdb", "path": "db.duckdb", "config_options": NO_DOWNLOADS | {"fsync_mode": "none"}}
+_ATTACHED = "select database_name from duckdb_databases() where path is not null"
 
 
 @dataclass
@@ -54,6 +59,11 @@ def _name(unique_id):
     return name.split(".")[0] if kind == "test" else name
 
 
+@cache
+def _idle_duckdb():
+    return duckdb.connect(config=DUCKDB["config_options"])
+
+
 class SampleProject:
     """The project `shop`, on the DuckDB file `db.duckdb`, with the targets `dev` and `prod`."""
 
@@ -74,7 +84,7 @@ class SampleProject:
         return self.write({"dbt_project.yml": yaml.safe_dump(document, sort_keys=False)})
 
     def profile(self, **keys):
-        dev = {"type": "duckdb", "path": "db.duckdb", "threads": 2, "config_options": NO_DOWNLOADS} | keys
+        dev = DUCKDB | {"threads": 2} | keys
         outputs = {"dev": dev, "prod": dev | {"schema": "prod"}}
         return self.write({"profiles.yml": yaml.safe_dump({"shop": {"target": "dev", "outputs": outputs}})})
 
@@ -119,8 +129,27 @@ class SampleProject:
         return done.stdout
 
     def query(self, sql):
-        with duckdb.connect(str(self.root / "db.duckdb"), config=NO_DOWNLOADS) as database:
+        with self.database() as database:
             return database.execute(sql).fetchall()
+
+    @contextmanager
+    def database(self):
+        """To attach a file takes a tenth as long as to start DuckDB on it."""
+        path = self.root / "db.duckdb"
+        with _idle_duckdb().cursor() as cursor:
+            try:
+                cursor.execute(f"attach $${path}$$ as db; use db")
+            except duckdb.BinderException:  # this process has it open, and so shares it
+                with duckdb.connect(path, config=DUCKDB["config_options"]) as shared:
+                    yield shared
+                return
+            try:
+                yield cursor
+            finally:
+                cursor.close()
+                for (name,) in _idle_duckdb().execute(_ATTACHED).fetchall():
+                    _idle_duckdb().execute(f"detach {name}")
+                _idle_duckdb().execute("pragma enable_checkpoint_on_shutdown")  # a test may turn it off
 
     def columns(self, table):
         where = f"where table_name = '{table}' order by ordinal_position"

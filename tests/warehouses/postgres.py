@@ -1,5 +1,6 @@
 """A real PostgreSQL server on loopback, which the tests start themselves."""
 
+import hmac
 import os
 import shutil
 import socket
@@ -7,7 +8,9 @@ import subprocess
 import tempfile
 import time
 import weakref
+from base64 import b64encode
 from functools import cache
+from hashlib import pbkdf2_hmac, sha256
 from pathlib import Path
 from uuid import uuid4
 
@@ -32,6 +35,14 @@ def programs():
     if not (found := debian + on_path):
         (pytest.fail if os.getenv("CI") else pytest.skip)(_ADVICE)
     return found[-1].parent
+
+
+def _verifier():
+    """SCRAM's, of one round. The usual 4,096 would be most of what a login costs the client."""
+    salted = pbkdf2_hmac("sha256", PASSWORD.encode(), b"salt", 1)
+    client, server = (hmac.digest(salted, key, "sha256") for key in (b"Client Key", b"Server Key"))
+    salt, stored, server = (b64encode(one).decode() for one in (b"salt", sha256(client).digest(), server))
+    return f"SCRAM-SHA-256$1:{salt}${stored}:{server}"
 
 
 class Server:
@@ -64,7 +75,7 @@ class Server:
         )
         self.configure(port=self.port, **_SETTINGS, **_FAST)
         self.start()
-        self.sql(f"create role {ROLE} login password '{PASSWORD}'")
+        self.sql(f"create role {ROLE} login password '{_verifier()}'")
 
     def give(self, path):
         """Make a file the server's own."""

@@ -4,11 +4,13 @@ It runs in fakesnow's own environment. Where fakesnow cannot take what Snowflake
 is done here, never in the statements that the product sends.
 """
 
+import gc
 import gzip
 import json
 import logging
 import os
 import re
+import shutil
 import socket
 import sys
 import threading
@@ -60,6 +62,16 @@ async def query_request(request):
     return await server.query_request(server.Request({**request.scope, "headers": headers}, receive))
 
 
+async def login_request(request):
+    """fakesnow answers each question about one database from the catalogs of all."""
+    wanted = request.query_params.get("databaseName", "").upper()
+    everything = server.shared_fs.duck_conn
+    for (name,) in everything.sql("show databases").fetchall():
+        if name.startswith("DB_") and wanted.startswith("DB_") and name != wanted:
+            everything.execute(f"detach {name}")
+    return await server.login_request(request)
+
+
 async def take_received(request):
     statements, received[:] = received[:], []
     return _json_response(statements)
@@ -91,7 +103,9 @@ arrow.timestamp_to_sf_struct = timestamps_with_nulls
 def main():
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
+    gc.freeze()
     routes = [
+        server.Route("/session/v1/login-request", login_request, methods=["POST"]),
         server.Route("/queries/v1/query-request", query_request, methods=["POST"]),
         server.Route("/received", take_received),
         *server.routes,
@@ -102,6 +116,7 @@ def main():
     threading.Thread(target=partial(uvicorn.Server(config).run, [listener]), daemon=True).start()
     print(listener.getsockname()[1], flush=True)
     sys.stdin.read()
+    shutil.rmtree(server.stage.LOCAL_BUCKET_PATH)
     os._exit(0)
 
 

@@ -1,6 +1,5 @@
 """fakesnow, in an environment of its own because it cannot be imported beside connector 5."""
 
-import fcntl
 import os
 import subprocess
 import sys
@@ -8,25 +7,17 @@ from functools import cache
 from pathlib import Path
 from uuid import uuid4
 
+from tests.warehouses.installing import install_once
+
 # One for each version of Python, since a test imports its compiled connector.
 ENVIRONMENT = Path(__file__).parents[2] / ".venv-fakesnow" / sys.implementation.cache_tag
 PYTHON = ENVIRONMENT / "bin" / "python"
-REQUIREMENTS = ["fakesnow[server]==0.12.1", "snowflake-connector-python==4.8.1"]
+REQUIREMENTS = ["fakesnow[server]==0.12.1", "snowflake-connector-python==4.8.1", "sqlglotc==30.22.0"]
 
 
 def install():
-    """Once for all test processes: the others wait for the first."""
-    ENVIRONMENT.mkdir(parents=True, exist_ok=True)
-    with (ENVIRONMENT / "installed").open("a+") as record:
-        fcntl.flock(record, fcntl.LOCK_EX)
-        record.seek(0)
-        if record.read().split() != REQUIREMENTS or not PYTHON.exists():
-            subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
-            subprocess.run(
-                [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *REQUIREMENTS], check=True
-            )
-            record.truncate(0)
-            record.write(" ".join(REQUIREMENTS))
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", *REQUIREMENTS]
+    install_once(ENVIRONMENT, REQUIREMENTS, [[sys.executable, "-m", "venv", ENVIRONMENT], pip])
 
 
 @cache
@@ -44,7 +35,7 @@ def _server():
 
 
 def stand_in_profile():
-    """A database that no other test uses. fakesnow creates it at login."""
+    """A database that no other test uses. The first login creates it, and drops the one before."""
     return {
         "type": "snowflake",
         "account": "test",

@@ -19,12 +19,10 @@ class PluginProject(ProjectOn):
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, postgres_profile):
     """On PostgreSQL, through dbt-postgres."""
     plugins.make_importable()
-    profile = shared_server().new_profile()
-    yield PluginProject(tmp_path / "shop", profile | {"use_plugin": True})
-    shared_server().drop(profile)
+    return PluginProject(tmp_path / "shop", postgres_profile | {"use_plugin": True})
 
 
 @pytest.fixture

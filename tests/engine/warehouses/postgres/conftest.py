@@ -10,8 +10,5 @@ def server():
 
 
 @pytest.fixture
-def project(tmp_path, server):
-    """In a database of its own, as an ordinary role."""
-    profile = server.new_profile()
-    yield ProjectOn(tmp_path / "shop", profile)
-    server.drop(profile)
+def project(tmp_path, postgres_profile):
+    return ProjectOn(tmp_path / "shop", postgres_profile)
