@@ -18,13 +18,17 @@ _PROFILE = [
 ]
 
 
+def stored_name(typed: str, stored: list[str], missing: str) -> str:
+    """Case counts only if it tells two names apart."""
+    alike = (name for name in stored if name.lower() == typed.lower())
+    if (found := typed if typed in stored else next(alike, None)) is None:
+        raise refusal(f"{missing} '{typed}'.", did_you_mean(typed.lower(), map(str.lower, stored)))
+    return found
+
+
 def column_named(columns: list[Column], name: str) -> Column:
-    """Case counts only where it tells two apart."""
-    for fold in (str, str.lower):
-        if found := next((column for column in columns if fold(column.name) == fold(name)), None):
-            return found
-    hint = did_you_mean(name, [column.name for column in columns])
-    raise refusal(f"The rows have no column '{name}'.", hint)
+    names = [column.name for column in columns]
+    return columns[names.index(stored_name(name, names, "The rows have no column"))]
 
 
 def as_text(dialect: Dialect, column: Column) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from tui_transform.engine.adapters.relation_cache import Name
 from tui_transform.engine.builtins.runtime import Runtime, relation_of
-from tui_transform.engine.core.errors import did_you_mean, refusal
 from tui_transform.engine.core.nodes import Buildable, Model, Seed, Snapshot, Source
 from tui_transform.engine.core.relation import WORKING_SUFFIXES, Policy, Relation
 from tui_transform.engine.core.reports.scaffolds import Listed, Listing, ListWarehouse
+from tui_transform.engine.explore.summaries import stored_name
 
 
 def list_warehouse(runtime: Runtime, query: ListWarehouse) -> Listing:
@@ -50,14 +50,6 @@ def tables_in(runtime: Runtime, database: str | None, schema: str) -> list[Relat
     tables = (one for one in listed if not str(one.identifier).lower().endswith(WORKING_SUFFIXES))
     exact = (one.incorporate(quote_policy=Policy()) for one in tables)
     return sorted(exact, key=lambda table: str(table.identifier).lower())
-
-
-def stored_name(typed: str, stored: list[str], missing: str) -> str:
-    """Case counts only if it tells two names apart."""
-    alike = (name for name in stored if name.lower() == typed.lower())
-    if (found := typed if typed in stored else next(alike, None)) is None:
-        raise refusal(f"{missing} '{typed}'.", did_you_mean(typed.lower(), map(str.lower, stored)))
-    return found
 
 
 def owners_by_name(runtime: Runtime) -> dict[Name, Buildable | Source]:

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 
 from tui_transform.engine.builtins.macros.limits import get_limit_sql
-from tui_transform.engine.core.errors import did_you_mean, refusal
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.nodes import Buildable, ColumnInfo, DataTest, Json, Model, Source
 from tui_transform.engine.core.reports.scaffolds import AddTest
 from tui_transform.engine.explore.queried_node import QueriedNode
+from tui_transform.engine.explore.summaries import stored_name
 from tui_transform.engine.scaffold.columns import RealColumn, columns_of
 from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.names import jinja_text
@@ -118,12 +119,8 @@ def _has_test(draft: Draft, node: Buildable | Source, query: AddTest) -> bool:
 
 
 def _column(draft: Draft, node: Buildable | Source, name: str) -> RealColumn:
-    columns = columns_of(draft, node)
-    alike = [column for column in columns if column.name.text.lower() == name.lower()]
-    if not alike:
-        hint = did_you_mean(name, (column.name.text for column in columns))
-        raise refusal(f"{node.label} has no column '{name}'.", hint)
-    return min(alike, key=lambda column: column.name.text != name)
+    columns = {column.name.text: column for column in columns_of(draft, node)}
+    return columns[stored_name(name, list(columns), f"{node.label} has no column")]
 
 
 def _with_arguments(draft: Draft, test: str, arguments: Json) -> Json:

@@ -8,7 +8,8 @@ from tui_transform.engine.core.marks import description_in
 from tui_transform.engine.core.nodes import Json, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.scaffolds import AddSource
-from tui_transform.engine.scaffold.browsing import owners_by_name, stored_name, tables_in
+from tui_transform.engine.explore.summaries import stored_name
+from tui_transform.engine.scaffold.browsing import owners_by_name, tables_in
 from tui_transform.engine.scaffold.columns import RealColumn, columns_of, real_columns
 from tui_transform.engine.scaffold.draft import Draft
 from tui_transform.engine.scaffold.names import as_typed, jinja_text, node_name

@@ -183,7 +183,8 @@ class _ModelRename:
 
     def _picked(self, ids: set[str]) -> Counter[str]:
         """Tests are only counted, since the ids of some have the name in them."""
-        return Counter("test" if "test." in key[:10] else self._new_ids.get(key, key) for key in ids)
+        tests = ("test.", "unit_test.")
+        return Counter("test" if key.startswith(tests) else self._new_ids.get(key, key) for key in ids)
 
     def _moves_table(self, node: Buildable, after: OpenProject) -> bool:
         """Also when an ephemeral model's CTE gets another name."""

@@ -34,14 +34,14 @@ class ProjectFiles:
         self._unsaved_names = {os.path.basename(path) for path in self.unsaved}
         self.bounds: Bounds | None = None  # for an agent: where a link may lead
 
-    def read(self, name: str, *, limit: int = MAX_SOURCE_BYTES, newline: str | None = None) -> str:
-        """Without a byte order mark, and with line ends as `open` gives them for `newline`."""
+    def read(self, name: str, *, limit: int = MAX_SOURCE_BYTES) -> str:
+        """Without a byte order mark, and with `\\n` line ends."""
         text = self._unsaved_text(name)
         if text is None:
-            return read_source(self._readable_path(name), name, limit=limit, newline=newline)
+            return read_source(self._readable_path(name), name, limit=limit)
         if len(text) > limit:
             raise too_large(name, limit)
-        return io.StringIO(text, newline).read().removeprefix("\ufeff")
+        return io.StringIO(text, None).read().removeprefix("\ufeff")
 
     def open_bytes(self, name: str) -> BinaryIO:
         text = self._unsaved_text(name)

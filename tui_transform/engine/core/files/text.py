@@ -14,13 +14,7 @@ MAX_SOURCE_BYTES = 16 * 2**20
 _NOT_UTF_8 = "The file is not UTF-8 text. Save it as UTF-8."
 
 
-def read_source(
-    path: str | Path,
-    shown_as: str | None = None,
-    *,
-    limit: int = MAX_SOURCE_BYTES,
-    newline: str | None = None,
-) -> str:
+def read_source(path: str | Path, shown_as: str | None = None, *, limit: int = MAX_SOURCE_BYTES) -> str:
     """A source file's text, without a byte order mark and with `\\n` line ends."""
     name = shown_as or str(path)
     try:
@@ -35,7 +29,7 @@ def read_source(
         raise cannot_read(name, error) from None
     if "\0" in text[:2]:  # UTF-16 without its mark passes for UTF-8
         raise _unreadable(_NOT_UTF_8, name, 1)
-    return io.StringIO(text, newline).read() if "\r" in text else text
+    return io.StringIO(text, None).read() if "\r" in text else text
 
 
 def cannot_read(shown_as: str, error: OSError) -> TransformError:
