@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.run.reuse.test_reuse import ORDERS, TABLE, built, settle, shop  # noqa: F401
 from tui_transform.engine.changes import build_store
+from tui_transform.engine.warehouses.duckdb.evidence import DuckDBEvidence
 
 ONE = {"models/a.sql": TABLE + "select 1 as n"}
 on_postgres = pytest.mark.parametrize("project", ["postgres"], indirect=True)
@@ -105,3 +106,61 @@ def test_what_another_release_built_is_built_again(project, monkeypatch):
     settle(project, ONE)
     monkeypatch.setattr(build_store, "__version__", "99")
     assert built(project) == {"a": "no earlier build is recorded"}
+
+
+def test_a_key_does_not_undo_what_a_hook_adds(project):
+    config = "materialized='incremental', unique_key='n', post_hook='insert into {{ this }} values (2)'"
+    project.write({"models/a.sql": f"{{{{ config({config}) }}}} select 1 as n"})
+    for _ in range(3):
+        built(project)
+    assert project.query("select count(*) from a") == [(4,)]
+
+
+def test_nothing_is_believed_during_or_after_a_run_beside_another(project, monkeypatch):
+    settle(project, ONE)
+    with monkeypatch.context() as patch:
+        patch.setattr(DuckDBEvidence, "has_company", lambda _: True)
+        assert built(project) == {"a": "another run is under way"}
+    assert built(project).keys() == {"a"}
+
+
+def test_a_foreign_key_ties_a_table_to_others(project):
+    project.query("create table main.known (n int primary key); insert into main.known values (1)")
+    key = "{type: foreign_key, expression: main.known (n)}"
+    column = f"{{name: n, data_type: int, constraints: [{key}]}}"
+    contract = f"config: {{contract: {{enforced: true}}}}, columns: [{column}]"
+    built(project.write(ONE | {"models/a.yml": f"models: [{{name: a, {contract}}}]"}))
+    assert built(project) == {"a": "keys or triggers tie it to other tables"}
+
+
+def test_a_python_model_is_always_built(project):
+    built(project.write({"models/a.py": "def model(dbt, session):\n    return session.sql('select 1 as n')"}))
+    assert built(project) == {"a": "it is a Python model"}
+
+
+def test_a_new_body_of_the_projects_function_reaches_its_callers(project):
+    macro = """{% macro duckdb__scalar_function_sql(target_relation) %}
+        create or replace macro {{ target_relation }}() as ({{ model.compiled_code }}){% endmacro %}"""
+    project.write(
+        {
+            "macros/m.sql": macro,
+            "functions/f.yml": "functions: [{name: rate, returns: {data_type: integer}}]",
+            "models/a.sql": TABLE + "select {{ function('rate') }}() as n",
+        }
+    )
+    for body in (1, 1, 2):
+        built(project.write({"functions/rate.sql": f"select {body}"}))
+    assert project.query("select n from a") == [(2,)]
+
+
+@on_postgres
+def test_what_a_templates_query_writes_through_a_function_is_seen(project):
+    project.query(
+        "create table main.tally as select 0 as n; create function main.bump() returns int language plpgsql"
+        " as 'begin update main.tally set n = n + 1; return 1; end'"
+    )
+    writer = "{% do run_query('select main.bump()') %} select 1 as n"
+    project.write({"models/a.sql": writer, "models/b.sql": TABLE + "table main.tally -- {{ ref('a') }}"})
+    for _ in range(3):
+        assert built(project).keys() == {"a", "b"}
+    assert project.query("table b") == project.query("table tally")
