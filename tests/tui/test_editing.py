@@ -1,6 +1,7 @@
 import gc
 import threading
 import weakref
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,28 @@ async def test_circles_that_readings_leave_are_freed_when_the_screen_is_idle(sho
         del circle
         (shop.root / "models/marts/orders.sql").write_text("select 1 as n")
         await screen.until(lambda: left() is None)
+
+
+async def test_the_screen_comes_back_from_an_editor_that_cannot_start(shop, editor, tmp_path):
+    resumed = []
+
+    @contextmanager
+    def suspend():
+        yield
+        resumed.append(True)
+
+    editor()
+    (tmp_path / "editor").write_text("no program")
+    async with opened(shop) as screen:
+        screen.app.suspend = suspend
+        assert "Exec format error" in await screen.after("e") and resumed
+
+
+async def test_a_file_that_cannot_be_written_is_an_error_and_a_typed_path_can_be_mended(shop, editor):
+    editor()
+    shop.write({"target/scratch": "a file", "models/notes": "a file"})
+    async with opened(shop) as screen:
+        assert "Runtime Error" in await screen.after("S ctrl+o")
+        await screen.press("escape", "a", "enter", "ctrl+u")
+        await screen.type("models/notes/new\n")
+        assert "models/notes/new" in screen.pane("dialog") and "File exists" in screen.pane("dialog")

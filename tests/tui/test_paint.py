@@ -21,6 +21,12 @@ def test_wrapping_loses_nothing_and_cropping_is_exact():
         assert width_of(crop(line, start, width)) == max(min(width_of(line) - start, width), 0)
 
 
+def test_marks_without_width_are_wrapped_like_any_text():
+    text = "a" + "\u0301" * 500 + "b" * 200
+    rows = wrap([(text, "")], 80)
+    assert "".join(map(text_of, rows)) == text and max(map(width_of, rows)) == 80
+
+
 def test_cropping_counts_an_emoji_as_the_terminal_does():
     assert text_of(crop([(HEART * 3 + "ab", "")], 6, 9)) == "ab"
     assert width_of(crop([(HEART * 3, "")], 5, 9)) == 1

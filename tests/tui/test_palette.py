@@ -65,6 +65,13 @@ async def test_it_is_as_tall_as_its_matches_and_its_box_stays_in_place(shop):
         assert (region.y, region.height) == (top, 6)
 
 
+async def test_a_click_on_a_commands_name_fills_it_in(shop):
+    async with opened(shop) as screen:
+        await screen.type(":orph")
+        await screen.pilot.click("#dialog", offset=(6, 2))
+        await screen.until("› orphans ")
+
+
 async def test_any_other_command_prints_into_the_data_pane(shop):
     async with opened(shop, options=shop.options(target="prod", vars={"n": 5})) as screen:
         await screen.type(":compile --inline \"{{ target.name }} {{ var('n') }}\"\n")
@@ -89,7 +96,7 @@ async def test_a_shell_reads_through_the_worker_while_a_run_has_the_file(shop, m
     async with opened(shop.write(SLOW)) as screen:
         await screen.find("slow")
         await screen.press("b")
-        await screen.until("running")
+        await screen.until("▶ slow")
         assert "bob" in shop.cli("show -s orders")
         assert "No differences" in shop.cli("diff -s orders")
         assert "slow" in shop.cli("status")

@@ -12,6 +12,7 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.filter import LineFilter
 
+from tui_transform.engine.core.errors import from_os_error
 from tui_transform.engine.core.reports.typed_commands import CommandLine
 from tui_transform.engine.core.request import Deferral, ProjectOptions
 from tui_transform.tui.actions import project, queries
@@ -128,5 +129,7 @@ class WorkbenchApp(App[None], inherit_bindings=False):
         return Palette(self.current_theme, self.no_color, self.console.color_system == "256")
 
     def hand_over(self, command: list[str], folder: Path) -> None:
-        with self.suspend():
-            run_editor(command, folder)
+        with self.suspend():  # which does not take the terminal back after an exception
+            failure = run_editor(command, folder)
+        if failure:
+            raise from_os_error(failure)

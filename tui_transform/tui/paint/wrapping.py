@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from rich.cells import chop_cells
-
 from tui_transform.engine.core.text.terminal import one_line, text_width
 from tui_transform.tui.paint.lines import Line, between, text_of, width_of
 
@@ -35,9 +33,11 @@ def _rows(text: str, width: int, indent: int) -> Iterator[tuple[int, int]]:
         end += len(word)
         used += size
         while used > width:
-            head = chop_cells(text[start : min(end, start + 2 * width)], width - indent * bool(start))[0]
-            yield start, start + len(head)
-            start += len(head)
+            room = width - indent * bool(start)
+            cuts = range(min(start + room, end), start, -1)
+            cut = next(cut for cut in cuts if text_width(text[start:cut]) <= room)
+            yield start, cut
+            start = cut
             used = indent + text_width(text[start:end])
     yield start, end
 

@@ -29,10 +29,13 @@ def editor_command(path: Path, line: int) -> list[str]:
     return [*words, f"+{line}", str(path)]
 
 
-def run_editor(command: list[str], folder: Path) -> None:
-    """A Ctrl-C meanwhile is the editor's."""
+def run_editor(command: list[str], folder: Path) -> OSError | None:
+    """Returns why it did not start. A Ctrl-C meanwhile is the editor's."""
     usual = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         subprocess.run(command, cwd=folder)
+    except OSError as error:
+        return error
     finally:
         signal.signal(signal.SIGINT, usual)
+    return None
