@@ -66,6 +66,7 @@ ODD = [
         "\u0663",
     ),
 ]
+COMMAS = ["1,5", "-0,25", "12", "1.234,5", "12.345.678", "1234,125"]
 DAMAGE = ['"', ' "a" ', "\n", "\r", "\r\n", ",", ";", " ", "\n\n"]
 TYPES = ["text", "bigint", "double", "decimal(9, 2)", "date", "timestamp", "boolean", "varchar[]"]
 
@@ -145,6 +146,35 @@ def test_a_warehouse_gets_the_same_table_from_a_plain_file(project, monkeypatch,
     project.write({"seeds/whole.csv": content, "seeds/plain.csv": content}).run("seed", "whole")
     in_small_blocks(monkeypatch, 4000)
     assert read_seed_file(ProjectFiles(project.root), "seeds/plain.csv", None, {}).plain
+    project.run("seed", "plain")
+    assert repr(project.query("select * from plain")) == repr(project.query("select * from whole"))
+
+
+@pytest.mark.parametrize("declared", [{}, {"v": "decimal(18, 3)"}, {"v": "bigint"}, {"v": "date"}])
+def test_no_odd_value_at_the_end_passes_for_a_decimal_comma(tmp_path, monkeypatch, declared):
+    odds = [*ODD, "1.234", "1.23", "1234.567", "0.123", "1,", ",5", "1,2,3", "1 234,5", "9007199254740,993"]
+    plain = 0
+    for pool, odd in product((COMMAS, ["1,234", "7"], ["1.234.567"], ["2,0"]), odds):
+        lines = ["v;w", *(f"{value};1" for value in [*pool * 9, odd])]
+        (tmp_path / "a.csv").write_bytes("\n".join(lines).encode())
+        _, whole = outcome(read_seed_file, tmp_path, None, declared)
+        with monkeypatch.context() as patch:
+            in_small_blocks(patch, 60)
+            table, in_blocks = outcome(read_seed_file, tmp_path, None, declared)
+        assert in_blocks == whole, (pool, odd)
+        plain += bool(table and table.plain)
+    assert bool(plain) is (declared.get("v") not in ("bigint", "date"))
+
+
+@pytest.mark.also_on_postgres
+def test_a_warehouse_gets_the_same_numbers_from_decimal_commas(project, monkeypatch):
+    values = [*COMMAS, '"3,25"', "", "null"] * 30
+    content = "".join(["a;b;c\n", *(f"{value};x.y,z;{value}\n" for value in values)]).encode()
+    project.configure({"seeds": {"+column_types": {"c": "decimal(18, 3)"}}})
+    project.write({"seeds/whole.csv": content, "seeds/plain.csv": content}).run("seed", "whole")
+    in_small_blocks(monkeypatch, 1000)
+    table = read_seed_file(ProjectFiles(project.root), "seeds/plain.csv", None, {})
+    assert table.plain.format.comma_columns == [0, 2]
     project.run("seed", "plain")
     assert repr(project.query("select * from plain")) == repr(project.query("select * from whole"))
 

@@ -1,4 +1,4 @@
-"""Proving that a large file is plain: its first rows give the types, and no value needs respelling.
+"""Proving that a large file is plain: its first rows give the types, and only decimal commas need respelling.
 
 One regular expression checks the layout and every value, several times quicker than the rows can be split.
 A warehouse may then read the text as it is. Whatever the expression does not match takes the usual way.
@@ -32,6 +32,10 @@ _FORMS = (
     (Kind.TIMESTAMP, f"{_DAY} {_TIME}"),
     (Kind.TIMESTAMP, rf"{_ISO}(?:Z|\+00:00|)"),
     (Kind.TIMESTAMP_TZ, rf"{_ISO}(?:Z|[-+][01][0-9]:[0-5][0-9])"),
+)
+DECIMAL_COMMA = (
+    r"-?+(?:[1-9][0-9]{0,2}+(?:(?:\.[0-9]{3})++|[0-9]*+)|0)(?:,[0-9]++|)"
+    rf"(?<![-.,0-9]{{{DOUBLE_DIGITS + 1}}})"
 )
 
 
@@ -83,7 +87,8 @@ def plain_text(sheet: Sheet, forms: list[str]) -> PlainText | None:
         quoted = "".join(pieces[1::2])
         count += "".join(pieces[::2]).count("\n")
         breaks_lines |= "\n" in quoted or "\r" in quoted
-    written = CsvFormat(delimiter, newline, NULLS, longest, breaks_lines)
+    commas = [index for index, form in enumerate(forms) if form == DECIMAL_COMMA]
+    written = CsvFormat(delimiter, newline, NULLS, longest, breaks_lines, commas)
     return None if rest else PlainText(texts, count, written)
 
 

@@ -21,7 +21,7 @@ from tui_transform.engine.seeds.numbers import (
     number_kind,
     without_unit,
 )
-from tui_transform.engine.seeds.plain import form_of, plain_text, stays_text
+from tui_transform.engine.seeds.plain import DECIMAL_COMMA, form_of, plain_text, stays_text
 from tui_transform.engine.seeds.spool import Spool, Stream, mapped
 from tui_transform.engine.seeds.table import Kind, PlainText, Respell, SeedColumn, SeedTable
 
@@ -93,7 +93,9 @@ class _TypeInference:
         """With the types of its start. The rows are split only if something asks for a value."""
 
         def values(index: int) -> Iterator[str | None]:
-            yield from self._columns[index].as_text().values
+            respell = Notation.COMMA.respell if index in text.format.comma_columns else None
+            cells = self._columns[index]
+            yield from (cells.as_kind(Kind.DOUBLE, respell) if respell else cells.as_text()).values
 
         columns = [
             SeedColumn(column.name, column.kind, Stream(partial(values, index), text.rows))
@@ -106,7 +108,7 @@ class _TypeInference:
         return SeedTable(columns, self._locate, sheet.title_rows, list(sheet.warnings()), sheet.line_of, text)
 
     def plain_forms(self, typed: list[SeedColumn]) -> list[str] | None:
-        """For each column, the form of the further values that would leave its type and spelling alone."""
+        """For each column, the form of the further values that would leave its type and its reading alone."""
         forms = [self._plain_form(column, one.kind) for column, one in zip(self._columns, typed, strict=True)]
         return None if None in forms else [form or "" for form in forms]
 
@@ -120,6 +122,9 @@ class _TypeInference:
             kinds = {Kind.BIGINT} if _WHOLE_TYPE.match(data_type) else kinds
         elif kind is Kind.TEXT:
             return "" if stays_text(column.values) else None
+        if kinds == {Kind.DOUBLE} and "," in column.marks:
+            is_settled = column.notations == [Notation.COMMA] and self._sheet.delimiter != ","
+            return DECIMAL_COMMA if is_settled else None
         if self._points_may_group_thousands():
             kinds.discard(Kind.DOUBLE)
         return form_of(column.values, kinds)

@@ -41,10 +41,11 @@ class CsvFormat(NamedTuple):
     nulls: Sequence[str]
     line_bytes: int  # no line is longer
     breaks_lines: bool = True  # a value may hold a line break
+    comma_columns: Collection[int] = ()  # whose numbers are written like 1.234,5
 
 
 class PlainText(NamedTuple):
-    """The rows as the file has them, which need no change."""
+    """The rows as the file has them."""
 
     blocks: Callable[[], Iterator[str]]
     rows: int

@@ -30,9 +30,15 @@ def duckdb__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> s
         newline = written.newline.encode("unicode_escape").decode()
         splits = not written.breaks_lines  # or a thread could take a line of a value for the start of a row
         fields = ", ".join(f"'column{index}': 'varchar'" for index in range(len(table.columns)))
+        values = ", ".join(
+            f"replace(replace(column{index}, '.', ''), ',', '.')"
+            if index in written.comma_columns
+            else f"column{index}"
+            for index in range(len(table.columns))
+        )
         columns = scope.call("get_seed_column_quoted_csv", model, table.column_names)
         sql = (
-            f"insert into {scope.resolve('this').render()} ({columns})\n"
+            f"insert into {scope.resolve('this').render()} ({columns})\nselect {values}\n"
             f"from read_csv({text_literal(str(path))}, columns = {{{fields}}},\n"
             f"    auto_detect = false, header = false, quote = '\"', escape = '\"', new_line = '{newline}',\n"
             f"    delim = {literal(written.delimiter)}, nullstr = {literal(written.nulls)},\n"
