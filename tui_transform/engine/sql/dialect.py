@@ -40,6 +40,7 @@ class Dialect:
     longest_name: int | None = None  # in bytes
     system_schemas = "information_schema"  # a pattern for those that hold no data of the user's
     has_qualify = False
+    is_first = "= 1"  # the test of a row's number
     has_star_rename = False  # `select * rename (a as b)`
     has_indexes = False  # that serve a join on `=`, and not one on `same_key`
 
@@ -163,7 +164,7 @@ class Dialect:
     def first_rows(self, columns: str, rows: str, group: str, order: str, count: int = 1) -> str:
         """A query for each group's first rows. `rows` follows FROM. With `*`, a column may be added."""
         rank = f"row_number() over (partition by {group} order by {order})"
-        test = "= 1" if count == 1 else f"<= {count}"
+        test = self.is_first if count == 1 else f"<= {count}"
         if self.has_qualify:
             return f"select {columns} from {rows} qualify {rank} {test}"
         ranked = f"select *, {rank} as __dbt_rank from {rows}"

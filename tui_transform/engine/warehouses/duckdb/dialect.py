@@ -12,6 +12,7 @@ class DuckDBDialect(Dialect):
     name = "duckdb"
     syntax = SYNTAX
     has_qualify = True
+    is_first = "in (0, 1)"  # `= 1` becomes an aggregate of whole rows, which costs more than the sort
     has_star_rename = True
     text_literal = staticmethod(text_literal)
 

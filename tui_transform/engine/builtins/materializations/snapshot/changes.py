@@ -14,6 +14,7 @@ from tui_transform.engine.builtins.materializations.merging.keys import (
 )
 from tui_transform.engine.builtins.materializations.snapshot.comparison import NEW, OLD, Comparison
 from tui_transform.engine.builtins.materializations.snapshot.statements import (
+    ends_by_key,
     is_current,
     open_end,
     staged_key_names,
@@ -105,7 +106,8 @@ class _ChangesQuery:
         times = aliased([self._strategy["updated_at"]] * 2, [meta["dbt_updated_at"], meta["dbt_valid_from"]])
         new = f"select *, {self._key_fields}, {times}, true as dbt_is_there from {self._source}"
         return (
-            f"select {NEW}.*, {self._seen_at}, {aliased(qualified(OLD, self._keys), self._old_keys)}\n"
+            f"select {NEW}.*, {self._seen_at}, dbt_was_there,\n"
+            f"{aliased(qualified(OLD, self._keys), self._old_keys)}\n"
             f"from ({new}) as {NEW}\n"
             f"{'left' if self._hard_deletes == 'ignore' else 'full'} join {self._current_versions()}\n"
             f"on {self._dialect.same_key(qualified(OLD, self._keys), qualified(NEW, self._keys))}\n"
@@ -125,8 +127,9 @@ class _ChangesQuery:
             f"from {self._target}"
         )
         keys = qualified(OLD, self._keys)
+        ids = "" if ends_by_key(self._scope) else "dbt_old_scd_id, "
         return (
-            f"select {aliased(keys, self._old_keys)}, dbt_old_scd_id, dbt_was_there, dbt_old_moment\n"
+            f"select {aliased(keys, self._old_keys)}, {ids}{OLD}.dbt_was_there, dbt_old_moment\n"
             f"from ({versions}) as {OLD}\n"
             f"join dbt_arrived on {self._dialect.same_key(keys, qualified('dbt_arrived', self._keys))}"
         )
@@ -183,11 +186,14 @@ class _ChangesQuery:
         return self._comparison.tagged(f"case when {is_moved} then {moved_id} else {scd_id} end")
 
     def _ended_versions(self) -> str:
-        meta = (self._moment(), "dbt_version_start", "dbt_version_start", "dbt_old_scd_id")
+        times = (self._moment(), "dbt_version_start", "dbt_version_start")
+        if ends_by_key(self._scope):
+            ended = self._select("update", ["null"] * len(self._columns), (*times, "null"))
+            return f"{ended}\nfrom dbt_started where dbt_was_there"
         same = self._dialect.same_key(self._keys, qualified("dbt_past", self._old_keys))
         return (
-            f"{self._select('update', self._columns, meta)}\n"
-            f"from dbt_started join dbt_past on {same} where dbt_was_there"
+            f"{self._select('update', self._columns, (*times, 'dbt_old_scd_id'))}\n"
+            f"from dbt_started join dbt_past on {same} where dbt_past.dbt_was_there"
         )
 
     def _deletions(self) -> list[str]:

@@ -98,11 +98,17 @@ def check_first_snapshot(scope: NodeScope, draft: Relation, strategy: Strategy) 
         refuse_reserved_names(scope, strategy, names[: -len(meta_names(scope, strategy))])
 
 
+@dispatched
+def stage_snapshot_rows(scope: NodeScope, target: Relation) -> Relation:
+    """The query runs once, so that the rows that are checked are the rows that are written."""
+    source: Relation = scope.call("make_temp_relation", target, "__dbt_source")
+    steps.create_table(scope, source, temporary=True, name=None)
+    return source
+
+
 def _extend_history(scope: NodeScope, target: Relation) -> None:
     scope.warehouse.await_other_writers(target)
-    # The query runs once, so that the rows that are checked are the rows that are written.
-    source = scope.call("make_temp_relation", target, "__dbt_source")
-    steps.create_table(scope, source, temporary=True, name=None)
+    source = scope.call("stage_snapshot_rows", target)
     _forget_header(scope)
     query = f"select * from {source}"
     strategy = _strategy(scope, scope.resolve("model") | {"compiled_code": query}, target_exists=True)
@@ -124,7 +130,8 @@ def _extend_history(scope: NodeScope, target: Relation) -> None:
     if identity.columns:
         strategy["unique_key"] = identity.expressions()
     _write_changes(scope, strategy, query, source, target)
-    ddl.drop(scope, source)
+    if not source.external:
+        ddl.drop(scope, source)
 
 
 def _live_versions(scope: NodeScope, target: Relation, columns: Sequence[Column]) -> str:

@@ -19,6 +19,7 @@ from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.sql.syntax import Syntax
+from tui_transform.engine.templating.macros import PythonMacro
 
 
 def staged_key_names(syntax: Syntax, unique_key: Fragments) -> list[str]:
@@ -104,15 +105,33 @@ def stages_as_built_in(scope: NodeScope) -> bool:
     return scope.uses_builtin("build_snapshot_staging_table", "snapshot_staging_table", "unique_key_fields")
 
 
+def _stages_the_key(scope: NodeScope) -> bool:
+    return stages_as_built_in(scope) and scope.uses_builtin(
+        f"snapshot_{scope.config.get('strategy')}_strategy"
+    )
+
+
+def ends_by_key(scope: NodeScope) -> bool:
+    """A changed row ends every current version of its key, so their ids need not be read.
+
+    They are staged all the same for deletions, and wherever a project's own SQL may look for them.
+    """
+    return (
+        _stages_the_key(scope)
+        and scope.uses_builtin("snapshot_merge_sql", "post_snapshot")
+        and isinstance(scope.runtime.macros.materialization("snapshot"), PythonMacro)
+        and scope.call("adapter_get_hard_deletes_behavior", scope.config) == "ignore"
+    )
+
+
 def version_identity(scope: NodeScope) -> tuple[list[str], list[str]]:
-    """What tells one version from another: in the snapshot's table, and among the staged changes."""
-    scd_id = scope.call("get_snapshot_table_column_names")["dbt_scd_id"]
+    """What tells the versions to end: in the snapshot's table, and among the staged changes."""
+    ids = [] if ends_by_key(scope) else [scope.call("get_snapshot_table_column_names")["dbt_scd_id"]]
     # Two keys can share a dbt_scd_id, as NULL and '' do, so match the key too when it is sure to be staged.
-    strategy = f"snapshot_{scope.config.get('strategy')}_strategy"
-    if not (stages_as_built_in(scope) and scope.uses_builtin(strategy)):
-        return [scd_id], [scd_id]
+    if not _stages_the_key(scope):
+        return ids, ids
     key = scope.config["unique_key"]
-    return [scd_id, *key_expressions(scope.syntax, key)], [scd_id, *staged_key_names(scope.syntax, key)]
+    return [*ids, *key_expressions(scope.syntax, key)], [*ids, *staged_key_names(scope.syntax, key)]
 
 
 @dispatched
@@ -122,10 +141,10 @@ def snapshot_merge_sql(scope: NodeScope, target: Table, source: Table, insert_co
     columns = ", ".join(insert_cols)
     in_target, staged = version_identity(scope)
     aliases = key_aliases(staged, "dbt_ended")
-    same = scope.dialect.same_key(in_target[:1], aliases[:1])
-    if len(staged) > 1:
-        same_key = scope.dialect.same_key(in_target[1:], aliases[1:])
-        same = f"{scope.dialect.checked_after_join(same)} and {same_key}"
+    same = scope.dialect.same_key(in_target, aliases)
+    if _stages_the_key(scope) and not ends_by_key(scope):
+        same_id = scope.dialect.checked_after_join(scope.dialect.same_key(in_target[:1], aliases[:1]))
+        same = f"{same_id} and {scope.dialect.same_key(in_target[1:], aliases[1:])}"
     return (
         f"update {target} set {meta['dbt_valid_to']} = dbt_ended_at\n"
         f"from (\n    select {aliased(staged, aliases)}, {meta['dbt_valid_to']} as dbt_ended_at\n"

@@ -11,7 +11,13 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 
-BUILT_WITH = ("incremental",)
+BUILT_WITH = ("incremental", "snapshot")
+# Of all the relations that a name could mean. A view or a generated column may give other values each time.
+_ARE_STORED_TABLES = """select bool_and(is_stored) from (
+    select table_name as name, type = 'duckdb' and sql not like '%GENERATED ALWAYS%' as is_stored
+    from duckdb_tables() join duckdb_databases() using (database_oid)
+    union all select view_name, false from duckdb_views()
+) where lower(name) = lower({name})"""
 
 
 @builtin
@@ -52,6 +58,19 @@ def duckdb__has_repeated_keys(scope: NodeScope, relation: Table, keys: Sequence[
     rises = f"row_number() over () = 1 or lag({key}) over () < ({key})"
     falls = scope.query(f"select 1 from {relation} qualify ({rises}) is not true limit 1")
     return bool(falls) and has_repeated_keys(scope, relation, keys)
+
+
+@builtin
+def duckdb__stage_snapshot_rows(scope: NodeScope, target: Relation) -> Any:
+    """All of one stored table needs no copy, since it cannot change during the transaction."""
+    reader = scope.syntax.read(scope.sql)
+    name = reader.take_name() if reader.take("select * from") else None
+    is_plain = scope.uses_builtin("create_table_as") and not scope.config.get("sql_header")
+    if name and reader.at_end and is_plain:
+        namesakes = _ARE_STORED_TABLES.format(name=scope.dialect.text_literal(name.parts[-1].unquoted))
+        if scope.query(namesakes) == [(True,)]:
+            return scope.dialect.relation().incorporate(external=name.text)
+    return scope.call("default__stage_snapshot_rows", target)
 
 
 @builtin
