@@ -18,8 +18,8 @@ class Activity:
 
     def __init__(
         self,
-        cancellation: Cancellation,
-        announce: Callable[[str], str],
+        cancellation: Cancellation | None = None,
+        announce: Callable[[str], str] = str,
         tell: Callable[[str], None] = lambda text: None,
         read_only: bool = False,
         scope: Callable[[], Scope] | None = None,
@@ -27,7 +27,7 @@ class Activity:
         self.scope = scope  # makes one for an adapter that calls macros
         self.read_only = read_only  # its statements go through a `Sandbox`, and nothing is committed
         self.refuses_writes = False  # even those that a sandbox would discard
-        self.cancellation = cancellation
+        self.cancellation = cancellation or Cancellation()
         self.announce = announce  # told of each statement, it returns the text to send
         self.tell = tell  # shows the user a line, such as a request to approve a login
         self.progress: Callable[[], float | None] | None = None  # in percent, while a statement runs
@@ -58,9 +58,7 @@ def pause(seconds: float) -> None:
 
 def uncancellable() -> Activity:
     """For statements that put things back, which must be sent even after a cancellation."""
-    activity = current_activity.get()
-    if activity is None:
-        return Activity(Cancellation(), str)
+    activity = current_activity.get() or Activity()
     return Activity(Cancellation(), activity.announce, read_only=activity.read_only, scope=activity.scope)
 
 

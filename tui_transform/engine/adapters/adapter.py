@@ -45,7 +45,7 @@ class Adapter(ABC):
     # The context names that it provides in its own way, as functions of the scope.
     context_names: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
     revision = ""  # changes with any code outside the engine that parsing depends on
-    # "module:function", which makes of this adapter one that checks statements without writing.
+    # "module:class" of the adapter that, given this one, checks statements without writing.
     # Without it, a dry run sends the reads and withholds the rest.
     dry_run_adapter: ClassVar[str | None] = None
 
@@ -61,7 +61,7 @@ class Adapter(ABC):
     embedded = False  # it runs in this process
     bills_queries = False  # it may, so the screen sends none that was not asked for
     locks_out_others = False  # while connected, no other process can use the warehouse
-    writes_files = True  # false in a dry run, where no statement writes the file that it names
+    is_dry_run = False  # statements run on stand-ins, and write no file that they name
     keeps_query_log = False  # if so, each statement says which node sent it, in a comment
     logs_leading_comments = True  # if not, that comment follows the statement
     seeds_hold_amounts = True  # dbt loads `$5` and `5%` as 5 here, and models rely on that
@@ -213,6 +213,9 @@ class Adapter(ABC):
 
         return self._sandbox.run(sql, send) if is_read_only() else send(sql)
 
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.execute(sql, fetch=True).rows
+
     def new_sandbox(self) -> Sandbox:
         return Sandbox(self)
 
@@ -286,7 +289,7 @@ class Adapter(ABC):
         while session.undo:
             session.undo.pop()()
         try:
-            session.send("rollback", None, False, None)
+            session.execute("rollback")
         except TransformError:
             self._disconnect()  # which ends the transaction just as surely
         session.in_transaction = session.transaction_failed = False

@@ -62,7 +62,7 @@ class Sandbox:
 
     def _tell_discarded(self, statement: str) -> None:
         if not self._has_told and (activity := current_activity.get()):
-            activity.tell(f"This command only reads, so this change is not kept: {_quoted(statement)}")
+            activity.tell(f"This command only reads, so this change is not kept: {excerpt(statement)}")
         self._has_told = True
 
 
@@ -103,7 +103,7 @@ class RollbackSandbox(Sandbox, ABC):
     def _open_transaction(self) -> None:
         self.diverge()
         if not self._session.in_transaction:
-            self._session.send(self._begin, None, False, None)
+            self._session.execute(self._begin)
 
     def _is_lasting(self, statement: str) -> bool:
         syntax = self._adapter.syntax
@@ -127,7 +127,7 @@ class Irreversible(TransformError):
 
 def refusal(statement: str) -> Irreversible:
     return Irreversible(
-        f"This statement would change the warehouse, and could not be undone: {_quoted(statement)}",
+        f"This statement would change the warehouse, and could not be undone: {excerpt(statement)}",
         ErrorKind.RUNTIME,
         hint="This command only reads. Move the statement to a hook, or build the node.",
     )
@@ -138,9 +138,9 @@ def require_reading(script: str, syntax: Syntax) -> None:
     for _, statement in syntax.statements(script):
         if not only_reads(statement, syntax) and statement.strip().lower() not in ("begin", "rollback"):
             raise Irreversible(
-                f"A query can only read, so this was not sent: {_quoted(statement)}", ErrorKind.RUNTIME
+                f"A query can only read, so this was not sent: {excerpt(statement)}", ErrorKind.RUNTIME
             )
 
 
-def _quoted(statement: str) -> str:
+def excerpt(statement: str) -> str:
     return shortened(" ".join(statement.split()), 200)

@@ -26,6 +26,10 @@ class Session(ABC):
     def send(self, sql: str, bindings: Sequence[Any] | None, fetch: bool, limit: int | None) -> QueryResult:
         """Run one or more statements. A failure is a DATABASE `TransformError`."""
 
+    def execute(self, sql: str, fetch: bool = False) -> QueryResult:
+        """A statement of our own, which is not announced and passes no sandbox."""
+        return self.send(sql, None, fetch, None)
+
     @abstractmethod
     def interrupt(self) -> None:
         """Called from another thread, perhaps repeatedly, to stop `send`."""

@@ -1,11 +1,12 @@
 """Sending statements from Python, and changing relations through the macros that a project may override."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from tui_transform.engine.adapters.adapter import QueryResult
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import TransformError
+from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
 
 
@@ -28,6 +29,16 @@ def execute(
 def send(scope: NodeScope, sql: str, name: str | None = None, **options: Any) -> None:
     """A `statement` block that opens no transaction. The one named "main" is the node's result."""
     scope.call("statement", name, **{"auto_begin": False, **options}, caller=lambda: sql)
+
+
+@contextmanager
+def unless_refused() -> Iterator[None]:
+    """Like `suppress`, for the warehouse's own errors."""
+    try:
+        yield
+    except TransformError as error:
+        if error.kind is not ErrorKind.DATABASE:
+            raise
 
 
 def checked_relation(value: Any) -> Relation:

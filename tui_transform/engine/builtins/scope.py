@@ -149,10 +149,10 @@ class NodeScope(Scope):
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         """The rows of a query of our own. A dry run may read none."""
-        return self.warehouse.execute(sql, fetch=True).rows
+        return self.warehouse.rows(sql)
 
     def inform(self, text: str) -> None:
-        self.runtime.emit(Message("info", text, self.node.unique_id))
+        self.runtime.emit(Message("info", text, self.subject.unique_id if self.subject else None))
 
     def warn(self, text: str, name: str = "JinjaLogWarning") -> None:
         self.runtime.warn(text, name, self.subject.unique_id if self.subject else None)

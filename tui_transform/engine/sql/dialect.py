@@ -44,6 +44,9 @@ class Dialect:
     has_star_rename = False  # `select * rename (a as b)`
     has_indexes = False  # that serve a join on `=`, and not one on `same_key`
 
+    subqueries_keep_order = False
+    renames_in_full = False  # RENAME TO takes the schema too
+
     # What to cast to, in order to compare or show values of other types.
     text_type = "varchar"
     float_type = "double precision"
@@ -58,6 +61,8 @@ class Dialect:
         TypeFamily.MOMENT: r"date|timestamp( with(out)? time zone)?",
     }
 
+    # By such a name, where it means something of its own here: what that is in standard SQL.
+    standard_types: ClassVar[Mapping[str, str]] = {}
     # By the name of a type that has no equality: the function whose result stands for the value.
     compared_through: ClassVar[Mapping[str, str]] = {}
 
@@ -129,6 +134,10 @@ class Dialect:
     def decimal_type(self, scale: int) -> str:
         """The widest with so many digits after the point."""
         return f"decimal(38, {scale})"
+
+    def trial_cast(self, value: str, data_type: str) -> str:
+        """A cast as an insert makes it. Where the warehouse can, it gives NULL instead of failing."""
+        return f"cast({value} as {data_type})"
 
     def unsized(self, data_type: str) -> str:
         return _SIZE.sub("", data_type.lower())

@@ -31,6 +31,10 @@ def only_reads(statement: str, syntax: Syntax) -> bool:
     return reads and not _hides_a_write(statement, syntax)
 
 
+def all_only_read(script: str, syntax: Syntax) -> bool:
+    return all(only_reads(statement, syntax) for _, statement in syntax.statements(script))
+
+
 def leaves_no_trace(statement: str, syntax: Syntax) -> bool:
     """It reads, or what it changes ends with the connection."""
     harmless = syntax.kind_of(statement) in syntax.query_words | syntax.describing_words | _SESSION

@@ -8,6 +8,12 @@ from tui_transform.engine.sql.tokens import Name
 OBJECT_KINDS = ("table", "view", "function", "sequence", "stage", "file format")
 TEMPORARY = frozenset({"temp", "temporary", "volatile"})
 
+# By a statement's kind, for those that open or end one.
+IN_TRANSACTION_AFTER = {
+    **dict.fromkeys(("begin", "start"), True),
+    **dict.fromkeys(("commit", "end", "rollback", "abort"), False),
+}
+_LAST_CLAUSES = ("data", "no data", "check option", "local check option", "cascaded check option")
 _CHANGES = ("insert into", "insert overwrite into", "merge into", "delete from", "update", "truncate")
 
 
@@ -66,3 +72,13 @@ def filling_query(statement: str, change: Change, syntax: Syntax) -> str | None:
     reader = syntax.read(statement, change.table.end)
     is_filling = change.verb == "insert into" and reader.take_parentheses() and reader.sees("(")
     return statement[reader.next.start :] if is_filling else None
+
+
+def without_last_clause(create: str, syntax: Syntax) -> str:
+    """The WITH NO DATA or the like that may follow the query of a CREATE."""
+    reader = syntax.read(create)
+    while reader.seek("with"):
+        start = reader.offset - len("with")
+        if reader.take(*_LAST_CLAUSES) and reader.at_end:
+            return create[:start]
+    return create

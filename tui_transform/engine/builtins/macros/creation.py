@@ -1,5 +1,6 @@
 """The statements that create tables, views and indexes."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,11 @@ def sql_header(scope: NodeScope) -> str:
     """The node's `sql_header`, ready to stand before a statement."""
     header = scope.config.get("sql_header")
     return f"{header}\n" if header else ""
+
+
+def check_contract(scope: NodeScope, sql: str) -> None:
+    if scope.has_contract:
+        scope.call("get_assert_columns_equivalent", sql)
 
 
 def table_from_query(temporary: bool, relation: Relation, sql: str) -> str:
@@ -42,8 +48,7 @@ def default__create_table_as(
 ) -> str:
     if language != "sql":
         raise TransformError(f"This warehouse cannot build a table from {language}.")
-    if scope.has_contract:
-        scope.call("get_assert_columns_equivalent", sql)
+    check_contract(scope, sql)
     if temporary or not scope.has_contract:
         return sql_header(scope) + table_from_query(temporary, relation, sql)
     definition = scope.call("get_table_columns_and_constraints")
@@ -58,8 +63,7 @@ def get_create_table_as_sql(scope: NodeScope, temporary: bool, relation: Relatio
 
 @dispatched
 def create_view_as(scope: NodeScope, relation: Relation, sql: str) -> str:
-    if scope.has_contract:
-        scope.call("get_assert_columns_equivalent", sql)
+    check_contract(scope, sql)
     return f"{sql_header(scope)}create view {relation.render()} as (\n{sql}\n);"
 
 
@@ -118,3 +122,34 @@ def create_indexes(scope: NodeScope, relation: Relation) -> str:
 def get_create_index_sql(scope: NodeScope, relation: Relation, index_dict: Mapping[str, Any]) -> str | None:
     """None, on a warehouse that has no indexes."""
     return None
+
+
+class Index:
+    """An entry of the `indexes` config."""
+
+    def __init__(self, scope: NodeScope, entry: Any) -> None:
+        given = entry if isinstance(entry, dict) else {}
+        columns = given.get("columns")
+        self.unique = given.get("unique", False)
+        self.type = given.get("type")
+        has_columns = columns and isinstance(columns, list)
+        if not (has_columns and type(self.unique) is bool and isinstance(self.type, str | None)):
+            hint = "Write each one like {'columns': ['id'], 'unique': true}."
+            raise TransformError(f"{entry!r} does not describe an index.", hint=hint)
+        self.columns = list(map(str, given["columns"]))
+        self._dialect = scope.dialect
+
+    def render(self, relation: Relation) -> str:
+        """A name, and a new one each time, since the old table's index may still exist."""
+        return self._dialect.working_name(str(relation.identifier), f"_{os.urandom(6).hex()}")
+
+    def statement(self, relation: Relation, method: str | None = None) -> str:
+        kind = "unique index" if self.unique else "index"
+        name = self._dialect.quote(self.render(relation))
+        using = f" using {method}" if method else ""
+        return f"create {kind} if not exists {name} on {relation.render()}{using} ({', '.join(self.columns)})"
+
+
+@builtin
+def adapter_parse_index(scope: NodeScope, raw_index: Any) -> Index | None:
+    return None if raw_index is None else Index(scope, raw_index)

@@ -12,18 +12,13 @@ def start_of_value(scope: NodeScope, column: Column, length: int) -> str | None:
     return f"left({column.quoted}, {length})" if column.is_string() else None
 
 
-@dispatched
-def subqueries_keep_order(scope: NodeScope) -> bool:
-    return False
-
-
 def fetch_starts(scope: NodeScope, query: str, length: int) -> QueryResult:
     """Values of more than `length` characters come as text that is still longer than that, but not by much.
 
     They come whole only where the select that cuts them could disturb the order of the rows.
     """
     warehouse = scope.warehouse
-    can_nest = scope.call("subqueries_keep_order") or not scope.syntax.has_clause(query, "order")
+    can_nest = scope.dialect.subqueries_keep_order or not scope.syntax.has_clause(query, "order")
     columns = warehouse.query_columns(query) if can_nest else []
     starts = {
         position: start

@@ -43,18 +43,12 @@ def members_of_type(scope: NodeScope, data_type: str) -> list[Member]:
     return []
 
 
-@dispatched
-def standard_type_name(scope: NodeScope, name: str) -> str:
-    """What a type's name, in lower case and with no size, means here, in standard SQL."""
-    return name
-
-
 def narrowings_of(scope: NodeScope, data_type: str) -> list[Narrowing]:
     """At most one for a plain type, and those of its members for a nested one."""
     if members := scope.call("members_of_type", data_type):
         return [_within(one, inner) for one in members for inner in narrowings_of(scope, one.data_type)]
     written = _parts(data_type.lower())
-    meant = _parts(scope.call("standard_type_name", written["name"]))
+    meant = _parts(scope.dialect.standard_types.get(written["name"], written["name"]))
     size, scale = (written if written["size"] else meant).group("size", "scale")
     zoned = bool(written["zoned"] or meant["zoned"])
     family = scope.dialect.type_family(meant["name"])

@@ -134,6 +134,8 @@ def rename_relation(scope: NodeScope, from_relation: Relation, to_relation: Rela
 def get_rename_sql(scope: NodeScope, relation: Relation, new_name: str) -> str:
     quoted = scope.runtime.adapter.quoting.identifier
     name = relation.replace_path(identifier=new_name).quote(identifier=quoted)
+    if not scope.dialect.renames_in_full:
+        name = name.include(database=False, schema=False)
     return f"alter {keyword(relation)} {relation.render()} rename to {name.render()}"
 
 

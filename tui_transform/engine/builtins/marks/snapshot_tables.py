@@ -2,6 +2,7 @@
 
 from threading import Lock
 
+from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.marks.partial_inputs import ancestors
 from tui_transform.engine.builtins.marks.stored import accumulates, count_rows, how_to_unmark
 from tui_transform.engine.builtins.scope import NodeScope
@@ -56,14 +57,10 @@ def _may_give_ids(scope: NodeScope) -> bool:
         return _ID in map(str.lower, scope.call("load_agate_table").column_names)
     if not scope.sql or scope.language != "sql" or _ID in str(scope.config).lower():
         return True
-    try:
-        return _ID in (
-            column.name.lower() for column in scope.call("get_column_schema_from_query", scope.sql)
-        )
-    except TransformError as error:
-        if error.kind is not ErrorKind.DATABASE:
-            raise
-        return True  # the query needs what a hook or its header sets up
+    with ddl.unless_refused():
+        columns = scope.call("get_column_schema_from_query", scope.sql)
+        return any(column.name.lower() == _ID for column in columns)
+    return True  # the query needs what a hook or its header sets up
 
 
 def _refusal(scope: NodeScope, reason: str, release: str) -> TransformError:

@@ -17,6 +17,7 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.marks.stored import stored_mark, write_mark
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import Relation
 
@@ -94,6 +95,13 @@ def annotate(scope: NodeScope, target: Relation, existing: Relation | None, repl
         scope.call("persist_docs", target, scope.resolve("model"))
 
 
+def configuration_policy(scope: NodeScope) -> str:
+    policy = scope.config.get("on_configuration_change") or "apply"
+    if policy not in ("apply", "continue", "fail"):
+        raise TransformError(f"on_configuration_change must be one of apply, continue, fail, not '{policy}'.")
+    return str(policy)
+
+
 def atomically(scope: NodeScope) -> AbstractContextManager[None]:
     """A transaction around DDL, on a warehouse where that means something."""
     return scope.warehouse.transaction() if scope.warehouse.transactional_ddl else nullcontext()
@@ -134,8 +142,13 @@ def replace_table(scope: NodeScope, target: Relation, code: str | None = None) -
 @dispatched
 def replace_node_table(scope: NodeScope, target: Relation, code: str | None) -> None:
     """The warehouse's way to do `replace_table`."""
+    warehouse = scope.warehouse
     # Ours writes CREATE OR REPLACE, and so must any where DDL commits.
-    in_place = not scope.warehouse.transactional_ddl or scope.uses_builtin("create_table_as")
+    replaces = not warehouse.transactional_ddl or scope.uses_builtin("create_table_as")
+    replace_with_rows(scope, target, code, in_place=replaces and not warehouse.ddl_blocks_readers)
+
+
+def replace_with_rows(scope: NodeScope, target: Relation, code: str | None, in_place: bool) -> None:
     replace(scope, target, lambda table: create_table(scope, table, code), in_place)
 
 

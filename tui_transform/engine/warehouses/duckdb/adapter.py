@@ -30,7 +30,6 @@ from tui_transform.engine.warehouses.duckdb.profile import (
     UNSUPPORTED_KEYS,
     is_local,
     located,
-    make_folder_for,
     read_profile,
 )
 from tui_transform.engine.warehouses.duckdb.sources import external_location
@@ -57,7 +56,7 @@ class DuckDBAdapter(Adapter):
     default_quoting = Policy()
     column_class = DuckDBColumn
     macro_aliases = MACRO_ALIASES
-    dry_run_adapter = f"{__package__}.dry_run.stand_ins:stand_in_for"
+    dry_run_adapter = f"{__package__}.dry_run.stand_ins:StandInAdapter"
     incremental_strategies = ("append", "delete+insert", "merge", "microbatch")
     embedded = True
     seeds_hold_amounts = False
@@ -177,10 +176,6 @@ class DuckDBAdapter(Adapter):
         if opened and opened is not self._opened:
             opened.close()
 
-    def make_folder_for(self, path: str) -> None:
-        """COPY TO makes none. As a method, it can be withheld in a dry run."""
-        make_folder_for(path)
-
     def warm_cache(self, schemas: Iterable[Relation]) -> None:
         self._keyed = None
         super().warm_cache(schemas)
@@ -190,7 +185,7 @@ class DuckDBAdapter(Adapter):
 
     def foreign_keys(self) -> list[tuple[Relation, Relation]]:
         """Each table that has one, with the table that it points at, which is in the same schema."""
-        rows = self.execute(_FOREIGN_KEYS, fetch=True).rows
+        rows = self.rows(_FOREIGN_KEYS)
         return [
             (
                 self.dialect.relation(database, schema, child, "table"),
@@ -240,12 +235,12 @@ class DuckDBAdapter(Adapter):
         names = literal([f"{one.database or self.database}.{one.schema}".replace('"', "") for one in schemas])
         name = """replace(database_name || '.' || schema_name, '"', '')"""
         condition = f"lower({name}) in (select lower(unnest({names})))"
-        return self.execute(f"{query} where {condition}", fetch=True).rows
+        return self.rows(f"{query} where {condition}")
 
     def schema_names(self, database: str | None) -> list[str]:
         name = text_literal(_fold(database or self.database))
         query = f"select schema_name from duckdb_schemas() where lower(database_name) = lower({name})"
-        return [row[0] for row in self.execute(query, fetch=True).rows]
+        return [row[0] for row in self.rows(query)]
 
     def columns(self, relation: Relation) -> list[Column]:
         if relation.external:
@@ -271,7 +266,7 @@ class DuckDBAdapter(Adapter):
         return self._describe(f"(\n{sql}\n)")
 
     def _describe(self, subject: str) -> list[Column]:
-        return [DuckDBColumn(*row[:2]) for row in self.execute(f"describe {subject}", fetch=True).rows]
+        return [DuckDBColumn(*row[:2]) for row in self.rows(f"describe {subject}")]
 
     def catalog(self, schemas: list[Relation]) -> list[CatalogTable]:
         tables = {

@@ -14,6 +14,7 @@ class DuckDBDialect(Dialect):
     has_qualify = True
     is_first = "in (0, 1)"  # `= 1` becomes an aggregate of whole rows, which costs more than the sort
     has_star_rename = True
+    subqueries_keep_order = True
     text_literal = staticmethod(text_literal)
 
     float_type = "double"
@@ -26,6 +27,19 @@ class DuckDBDialect(Dialect):
         TypeFamily.TEXT: r"n?(var)?char(acter)?(\s+varying)?|string|text",
         TypeFamily.MOMENT: r"date|datetime|timestamp[\w ]*",
         TypeFamily.UNTYPED: r'"null"(\[\])*',
+    }
+    standard_types: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("short", "long", "signed", "integral", "oid", "bignum", "varint"), "integer"),
+        **dict.fromkeys(("dec", "decimal", "numeric"), "decimal(18, 3)"),
+        **dict.fromkeys(("datetime", "timestamp_us"), "timestamp"),
+        "float": "float(24)",
+        "logical": "boolean",
+        "timestamp_s": "timestamp(0)",
+        "timestamp_ms": "timestamp(3)",
+        "timestamp_ns": "timestamp(9)",
+        "timestamptz": "timestamp with time zone",
+        "time_ns": "time(9)",
+        "timetz": "time with time zone",
     }
 
     method_calls = True
@@ -45,6 +59,9 @@ class DuckDBDialect(Dialect):
         from tui_transform.engine.warehouses.duckdb.grammar import parser_error
 
         return parser_error(sql)
+
+    def trial_cast(self, value: str, data_type: str) -> str:
+        return f"try_cast({value} as {data_type})"
 
     def checked_after_join(self, condition: str) -> str:
         """As a key of the join, it would be hashed for every row."""

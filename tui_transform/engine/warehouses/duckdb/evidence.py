@@ -9,7 +9,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from typing import Any
 
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.adapters.evidence import IMPLICIT, Contents, Description, Evidence, Key, Schema
@@ -62,11 +61,9 @@ class DuckDBEvidence(Evidence):
 
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
+        self._rows = adapter.rows
         self._turns = turns_taken()
         self._files: dict[str, tuple[str, bool]] = {}  # by database: its path, and whether it is read-only
-
-    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._adapter.execute(sql, fetch=True).rows
 
     def _key(self, database: str, schema: str, name: str) -> Key:
         return self._adapter.fold(self._adapter.relation(database, schema, name))

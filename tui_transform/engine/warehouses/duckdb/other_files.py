@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.adapters.adapter import Adapter
-from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.profile import Attachment, is_local, located, read_profile
@@ -40,7 +39,7 @@ def _attached(adapter: Adapter, path: str, relation: Relation, alias: str) -> It
     """Every connection to a database shares what is attached, so the last reader detaches it."""
 
     def send(sql: str) -> None:
-        with Activity(Cancellation(), str):  # not a write, and it must be undone even after a cancellation
+        with Activity():  # not a write, and it must be undone even after a cancellation
             adapter.execute(sql)
 
     quoted = adapter.dialect.quote(alias)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from tui_transform.engine.adapters.profiles import profile_error
+from tui_transform.engine.adapters.profiles import checked_profile, profile_error
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.warehouses.duckdb.syntax import is_quoted, literal, text_literal
 
@@ -101,10 +101,7 @@ class Profile(Struct):
 
 def read_profile(output: Mapping[str, Any]) -> Profile:
     given = {key: value for key, value in output.items() if value is not None}
-    try:
-        profile = msgspec.convert(given, Profile, strict=False)
-    except msgspec.ValidationError as error:
-        raise profile_error(f"The DuckDB profile is not valid: {error}.") from None
+    profile = checked_profile(given, Profile, "DuckDB")
     own = database_name(profile.path)
     profile.database = profile.database or own
     known = {own.lower(), *(attached.name.lower() for attached in profile.attach)}

@@ -32,7 +32,7 @@ class DuckDBSandbox(RollbackSandbox):
         except TransformError:
             self._adapter.rollback()
             raise
-        self._session.send("commit", None, False, None)  # which keeps temporary objects
+        self._session.execute("commit")  # which keeps temporary objects
         return result
 
     def _is_lasting(self, statement: str) -> bool:

@@ -9,6 +9,7 @@ import duckdb
 
 from tui_transform.engine.adapters.activity import pause
 from tui_transform.engine.adapters.session import QueryResult, Session
+from tui_transform.engine.sql.statements import IN_TRANSACTION_AFTER
 from tui_transform.engine.warehouses.duckdb.errors import database_error
 from tui_transform.engine.warehouses.duckdb.profile import Profile, Retries
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX, text_literal
@@ -23,8 +24,6 @@ CONVENIENCES = {
     "progress_bar_time": 0,
 }
 _REPORTING = "; ".join(f"set {name} = {value}" for name, value in CONVENIENCES.items())
-_BEGINS = frozenset({"begin", "start"})
-_ENDS = frozenset({"commit", "end", "rollback", "abort"})
 _LEAVES_STATE = frozenset({"set", "reset", "use", "pragma", "prepare", "temp", "temporary"})
 _BEGIN_READING = "begin transaction read only"
 
@@ -52,7 +51,7 @@ class DuckDBSession(Session):
         # Templates may begin and commit by themselves.
         kinds = SYNTAX.kinds(sql)
         self.reusable &= _LEAVES_STATE.isdisjoint(kinds)
-        self.in_transaction |= not _BEGINS.isdisjoint(kinds)
+        self.in_transaction |= any(map(IN_TRANSACTION_AFTER.get, kinds))
         repeatable = len(kinds) == 1 and (self._refuses_writes or not self.in_transaction)
         attempts = (repeatable and self._retries.query_attempts) or 1
         try:
@@ -60,13 +59,13 @@ class DuckDBSession(Session):
         except duckdb.Error as error:
             raise database_error(error, sql) from None
         for kind in kinds:
-            self.in_transaction = kind in _BEGINS or (self.in_transaction and kind not in _ENDS)
+            self.in_transaction = IN_TRANSACTION_AFTER.get(kind, self.in_transaction)
         return result
 
     @contextmanager
     def refusing_writes(self) -> Iterator[None]:
         """Opens a read-only transaction, which the caller ends. Each attempt gets a new one."""
-        self.send(_BEGIN_READING, None, False, None)
+        self.execute(_BEGIN_READING)
         self._refuses_writes = True
         try:
             yield

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tui_transform.engine.core.quoting import quoted
 from tui_transform.engine.sql.syntax import DOLLAR_STRING, NESTING_COMMENT, Syntax
 from tui_transform.engine.sql.tokens import Token
 
@@ -27,9 +28,9 @@ def _is_lasting(function: str) -> bool:
 
 
 def text_literal(text: str) -> str:
-    quoted = "'" + text.replace("'", "''") + "'"
+    string = quoted(text, "'")
     # The parser takes a NUL for the end of the statement.
-    return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+    return "(" + string.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else string
 
 
 def text_of(string: Token) -> str:

@@ -9,11 +9,16 @@ from msgspec.structs import asdict
 
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Node
-from tui_transform.engine.core.relation import PARTS, Policy, Relation
+from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.time_windows import OpenWindow
 from tui_transform.engine.warehouses.plugin.description import Description
 from tui_transform.engine.warehouses.plugin.node_view import PlaceView
-from tui_transform.engine.warehouses.plugin.relations import LazyRelation, PluginRelation, formatted_name
+from tui_transform.engine.warehouses.plugin.relations import (
+    LazyRelation,
+    PluginRelation,
+    formatted_name,
+    our_policy,
+)
 
 
 class Relations:
@@ -40,10 +45,8 @@ class Relations:
         return str(self._made(relation).render()) if name is None else name
 
     def ours(self, theirs: Any) -> Relation:
-        quoting, inclusion = (
-            Policy(*(bool(getattr(policy, part)) for part in PARTS))
-            for policy in (theirs.quote_policy, theirs.include_policy)
-        )
+        quoting = our_policy(theirs.quote_policy)
+        inclusion = our_policy(theirs.include_policy)
         kind = theirs.type and str(theirs.type)
         return PluginRelation(
             *(theirs.database, theirs.schema, theirs.identifier, kind, quoting, inclusion),

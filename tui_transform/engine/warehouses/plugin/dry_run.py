@@ -2,17 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, cast
 
 from tui_transform.engine.adapters.activity import current_activity
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.adapters.dry_run_state import Drafts, node_state
+from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.events import SqlSent
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.sql.read_only import only_reads
+from tui_transform.engine.sql.read_only import all_only_read
 from tui_transform.engine.warehouses.plugin.adapter import PluginAdapter
 from tui_transform.engine.warehouses.plugin.context import CONTEXT_NAMES, PluginTemplateAdapter
 from tui_transform.engine.warehouses.plugin.dbt_side.loaded import empty_answer
@@ -59,9 +58,10 @@ class DryAdapter(PluginAdapter):
     dry_run_adapter = None  # type: ignore[assignment]
     context_names = {**CONTEXT_NAMES, "adapter": _TemplateAdapter}  # noqa: RUF012
 
-    @cached_property
-    def _node(self) -> threading.local:
-        return threading.local()
+    def __init__(self, real: PluginAdapter) -> None:
+        super().__init__(real.profile, {}, real.root)
+        self.quoting = real.quoting
+        self._node = threading.local()
 
     def connect(self) -> Any:
         self._node.drafts = Drafts(self.syntax)
@@ -70,10 +70,9 @@ class DryAdapter(PluginAdapter):
     def _withholding(self, method: str, send: Callable[..., Any]) -> Callable[..., Any]:
         def send_if_it_reads(sql: str, *args: Any, **kwargs: Any) -> Any:
             state = node_state()
-            parts = [statement for _, statement in self.syntax.statements(sql)]
             is_a_tests_query = state.step == "test" and self.syntax.is_query(sql)
-            if is_a_tests_query or not all(only_reads(part, self.syntax) for part in parts):
-                self._node.drafts.note(parts)
+            if is_a_tests_query or not all_only_read(sql, self.syntax):
+                self._node.drafts.note(statement for _, statement in self.syntax.statements(sql))
                 if sql.strip().lower() not in _TRANSACTIONS:
                     _show(sql)
                 return empty_answer(method, self.session.connection)
@@ -107,20 +106,11 @@ class DryAdapter(PluginAdapter):
         family = self.dialect.type_family
         this: Relation | None = self.find_relation(scope.this)
         stored = {} if this is None else {column.name.lower(): column for column in super().columns(this)}
-        try:
+        described = []
+        with ddl.unless_refused():
             described = self.query_columns(draft)
-        except TransformError as error:
-            if error.kind is not ErrorKind.DATABASE:
-                raise
-            described = []
         if not described:
             node_state().guessed = node_state().unchecked = True
             return list(stored.values())
         pairs = ((column, stored.get(column.name.lower(), column)) for column in described)
         return [old if family(old.dtype) is family(new.dtype) else new for new, old in pairs]
-
-
-def dry_adapter(real: PluginAdapter) -> DryAdapter:
-    adapter = DryAdapter(real.profile, {}, real.root)
-    adapter.quoting = real.quoting
-    return adapter

@@ -33,7 +33,7 @@ class MarkedWarehouse(PluginWarehouse):
         if found is None or (view := self.find_mark_view(relation)) is None:
             return found
         if (name := self.fold(view)) not in self.known_marks:
-            rows = self.execute(f"select * from {view}", fetch=True).rows
+            rows = self.rows(f"select * from {view}")
             self.known_marks[name] = str(rows[0][0]) if rows else ""
         return found.incorporate(comment=self.known_marks[name])
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from tui_transform.engine.core.relation import Policy, Relation
+from tui_transform.engine.core.relation import PARTS, Policy, Relation
 from tui_transform.engine.templating.sandbox import JINJA_MARKERS
 
 PLAIN_NAME = re.compile(r"[\w .*$-]*")
@@ -20,6 +20,10 @@ class PluginRelation(Relation, frozen=True, eq=False):
 
     def render(self) -> str:
         return self.external or self.spell(self)
+
+
+def our_policy(theirs: Any) -> Policy:
+    return Policy(*(bool(getattr(theirs, part)) for part in PARTS))
 
 
 def name_shape(quoting: Policy, database: bool, schema: bool, identifier: bool) -> int:

@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from tui_transform.engine.adapters.activity import current_activity
-from tui_transform.engine.adapters.sandbox import Irreversible, refusal
+from tui_transform.engine.adapters.sandbox import Irreversible, excerpt, refusal
 from tui_transform.engine.core.errors import ErrorKind
-from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.sql.read_only import leaves_no_trace
 from tui_transform.engine.sql.syntax import Syntax
 
@@ -39,7 +38,7 @@ def harmless_script(script: str, syntax: Syntax) -> str:
         if word in _PLAIN_WRITES and not (
             leaves_no_trace(statement, syntax) or syntax.has(statement, "returning")
         ):
-            _tell_withheld(shortened(" ".join(statement.split()), 200))
+            _tell_withheld(excerpt(statement))
         elif not _is_harmless(statement, syntax):
             raise refusal(statement)
         elif word != "commit":
@@ -84,16 +83,12 @@ def only_looking(method: str) -> Iterator[None]:
 
 def before_connection_is_used() -> None:
     if method := _withheld_from.get():
-        raise _refusal_of(method)
+        raise ConnectionWithheld(
+            f"adapter.{method}() may change the warehouse, and could not be undone.",
+            ErrorKind.RUNTIME,
+            hint="This command only reads. Move the call to a hook, or build the node.",
+        )
 
 
 class ConnectionWithheld(Irreversible):
     """From a method that may write."""
-
-
-def _refusal_of(method: str) -> Irreversible:
-    return ConnectionWithheld(
-        f"adapter.{method}() may change the warehouse, and could not be undone.",
-        ErrorKind.RUNTIME,
-        hint="This command only reads. Move the call to a hook, or build the node.",
-    )

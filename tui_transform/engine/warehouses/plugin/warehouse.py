@@ -22,7 +22,7 @@ from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, Transfor
 from tui_transform.engine.core.nodes import Operation, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.catalog import CatalogTable
-from tui_transform.engine.sql.read_only import only_reads
+from tui_transform.engine.sql.read_only import all_only_read
 from tui_transform.engine.templating.file_guard import unguarded
 from tui_transform.engine.templating.scope import current_scope
 from tui_transform.engine.warehouses.plugin.catalog import catalog_tables
@@ -45,7 +45,7 @@ class PluginWarehouse(Adapter):
     auto_begins = False
     bills_queries = True
     keeps_query_log = True
-    dry_run_adapter = "tui_transform.engine.warehouses.plugin.dry_run:dry_adapter"
+    dry_run_adapter = f"{__package__}.dry_run:DryAdapter"
 
     def __init__(self, profile: Mapping[str, Any], quoting: Mapping[str, Any], root: Path) -> None:
         self.type = str(profile["type"])
@@ -218,7 +218,7 @@ class PluginWarehouse(Adapter):
                 require_reading(sql, self.syntax)
             if activity.read_only:
                 sql = harmless_script(sql, self.syntax)
-                if not all(only_reads(one, self.syntax) for _, one in self.syntax.statements(sql)):
+                if not all_only_read(sql, self.syntax):
                     self.session.holds_state = True
             self.session.will_send(sql)
         return sql

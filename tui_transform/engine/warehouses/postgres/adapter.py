@@ -49,7 +49,6 @@ class PostgresAdapter(Adapter):
     batches_merge_by_key = True
     transactional_ddl = True
     ddl_blocks_readers = True
-    is_dry_run = False
     keeps_query_log = True
     constraints: ClassVar[Mapping[str, bool]] = dict.fromkeys(
         ("check", "not_null", "unique", "primary_key", "foreign_key"), True
@@ -120,9 +119,6 @@ class PostgresAdapter(Adapter):
 
     def await_other_writers(self, table: Relation) -> None:
         self.execute(f"select pg_catalog.pg_advisory_xact_lock({_WRITERS}, {self.oid_of(table)}::oid::int)")
-
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.execute(sql, fetch=True).rows
 
     # What the warehouse holds
 

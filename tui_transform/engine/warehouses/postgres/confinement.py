@@ -27,7 +27,7 @@ limit 1"""
 
 
 def require_ordinary_role(session: Session) -> None:
-    for role, power in session.send(_POWERS, None, True, None).rows:
+    for role, power in session.execute(_POWERS, fetch=True).rows:
         session.close()
         raise TransformError(
             f"The role {role} {power}, so an agent's SQL cannot be confined on this target.",

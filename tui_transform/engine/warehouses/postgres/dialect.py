@@ -85,6 +85,7 @@ class PostgresDialect(Dialect):
     longest_name = LONGEST_NAME
     system_schemas = "information_schema|pg_.*"
     has_indexes = True
+    subqueries_keep_order = True
     casts_keep_names = True
     text_literal = staticmethod(text_literal)
 
@@ -96,6 +97,12 @@ class PostgresDialect(Dialect):
         TypeFamily.FLOAT: r"float[48]?|double precision|real",
         TypeFamily.TEXT: r"(var|bp)?char|char(acter)?(\s+varying)?|(ci)?text|name",
         TypeFamily.MOMENT: r"date|timestamp(tz| with(out)? time zone)?",
+    }
+    standard_types: ClassVar[Mapping[str, str]] = {
+        "timestamptz": "timestamp with time zone",
+        "timetz": "time with time zone",
+        "dec": "decimal",
+        "money": "decimal(19, 2)",
     }
 
     forgives_ambiguity = False

@@ -174,7 +174,7 @@ class PostgresEvidence(Evidence):
             )
 
     def attachments(self, schema: Schema, names: Collection[str] | None) -> Iterable[tuple[str, str]]:
-        return [(name, text) for name, text in self._listing(_ATTACHMENTS, schema, names)]
+        return self._listing(_ATTACHMENTS, schema, names)
 
     def functions(self) -> Iterator[tuple[str, Description]]:
         """An immutable built-in function is left out, unless it can stand in FROM."""

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
-from tui_transform.engine.adapters.profiles import profile_error
+from tui_transform.engine.adapters.profiles import checked_profile, profile_error
 
 _ALIASES = {"dbname": "database", "pass": "password"}
 
@@ -46,7 +45,4 @@ def read_profile(output: Mapping[str, Any]) -> Profile:
         for key, value in output.items()
         if value is not None
     }
-    try:
-        return msgspec.convert(given, Profile, strict=False)
-    except msgspec.ValidationError as error:
-        raise profile_error(f"The PostgreSQL profile is not valid: {error}.") from None
+    return checked_profile(given, Profile, "PostgreSQL")

@@ -52,7 +52,7 @@ class PostgresSession(Session):
 
     def _take_role(self) -> None:
         if self._role:
-            self.send(f"set role {self._role}", None, False, None)
+            self.execute(f"set role {self._role}")
         self.reusable = True
 
     def _replace_if_lost(self) -> None:
@@ -143,7 +143,7 @@ class PostgresSession(Session):
     def reset(self) -> None:
         """End its settings and temporary tables, which is cheaper than a new login."""
         with suppress(TransformError):
-            self.send("discard all", None, False, None)
+            self.execute("discard all")
             self._take_role()
 
     def interrupt(self) -> None:

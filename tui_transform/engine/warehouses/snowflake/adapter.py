@@ -102,7 +102,7 @@ class SnowflakeAdapter(Adapter):
     def new_sandbox(self) -> Sandbox:
         from tui_transform.engine.warehouses.snowflake.sandbox import SnowflakeSandbox
 
-        return SnowflakeSandbox(self, self.rows)
+        return SnowflakeSandbox(self, self.records)
 
     @property
     def session(self) -> "SnowflakeSession":
@@ -129,13 +129,13 @@ class SnowflakeAdapter(Adapter):
         if threading.current_thread() in self._sessions:
             self.session.mark_idle()
 
-    def rows(self, sql: str) -> Rows:
+    def records(self, sql: str) -> Rows:
         """The reply to a question about an object, which is empty if there is no such object."""
         session = self.session
         failed_before = session.transaction_failed
         try:
             with self.running(session):
-                result = session.send(_announced(sql), None, True, None)
+                result = session.execute(_announced(sql), fetch=True)
         except TransformError as error:
             if not getattr(error, "is_missing_object", False):
                 raise
@@ -179,10 +179,10 @@ class SnowflakeAdapter(Adapter):
             self._quotes_keep_case = self.query_columns('select 1 as "a"')[0].name == "a"
 
     def _show(self, what: str) -> Rows:
-        page = self.rows(f"show {what} limit {PAGE_ROWS}")
+        page = self.records(f"show {what} limit {PAGE_ROWS}")
         rows = list(page)
         while len(page) == PAGE_ROWS:
-            page = self.rows(f"show {what} limit {PAGE_ROWS} from {text_literal(page[-1]['name'])}")
+            page = self.records(f"show {what} limit {PAGE_ROWS} from {text_literal(page[-1]['name'])}")
             rows += page
         return rows
 
@@ -213,7 +213,7 @@ class SnowflakeAdapter(Adapter):
     def columns(self, relation: Relation) -> list[Column]:
         if relation.external:
             return self.query_columns(f"select * from {relation.render()}")
-        rows = self.rows(f"describe table {relation.render()}")
+        rows = self.records(f"describe table {relation.render()}")
         return [SnowflakeColumn.from_description(row["name"], row["type"]) for row in rows]
 
     def query_columns(self, sql: str) -> list[Column]:
@@ -223,7 +223,7 @@ class SnowflakeAdapter(Adapter):
     def evidence(self) -> Evidence:
         from tui_transform.engine.warehouses.snowflake.evidence import SnowflakeEvidence
 
-        return SnowflakeEvidence(self, self.rows)
+        return SnowflakeEvidence(self, self.records)
 
     def information_schema(self, view: str, fields: str, schemas: Iterable[Relation]) -> Iterator[str]:
         """For each database, a query for these schemas' rows in one of its views."""
@@ -236,7 +236,7 @@ class SnowflakeAdapter(Adapter):
     def catalog(self, schemas: list[Relation]) -> list[CatalogTable]:
         tables = list(self.information_schema("tables", TABLE_FIELDS, schemas))
         columns = list(self.information_schema("columns", COLUMN_FIELDS, schemas))
-        replies = self._side_by_side(self.rows, tables + columns)
+        replies = self._side_by_side(self.records, tables + columns)
         pairs = zip(replies[: len(tables)], replies[len(tables) :], strict=True)
         return [table for pair in pairs for table in catalog_tables(*pair)]
 

@@ -13,6 +13,7 @@ class SnowflakeDialect(Dialect):
     longest_name = 255
     has_qualify = True
     has_star_rename = True
+    renames_in_full = True
     text_literal = staticmethod(text_literal)
 
     hidden_columns = r"metadata\$.*|connect_by_\w+"
@@ -26,6 +27,16 @@ class SnowflakeDialect(Dialect):
         TypeFamily.FLOAT: r"float\d?|double( precision)?|real",
         TypeFamily.TEXT: r"n?(var)?char(acter|2)?(\s+varying)?|string|text",
         TypeFamily.MOMENT: r"date|datetime|timestamp[\w ]*",
+    }
+    standard_types: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(("number", "dec", "decimal", "numeric"), "decimal(38, 0)"),
+        **dict.fromkeys(("real", "float", "float4"), "double precision"),
+        **dict.fromkeys(("char", "character", "nchar"), "char(1)"),
+        **dict.fromkeys(("datetime", "timestamp", "timestamp_ntz", "timestampntz"), "timestamp(9)"),
+        **dict.fromkeys(
+            ("timestamp_tz", "timestamptz", "timestamp_ltz", "timestampltz"), "timestamp(9) with time zone"
+        ),
+        "time": "time(9)",
     }
 
 

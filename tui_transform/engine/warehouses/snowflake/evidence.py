@@ -15,7 +15,7 @@ from tui_transform.engine.adapters.evidence import Description, Evidence, Key, S
 from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
 from tui_transform.engine.sql.tokens import with_depths
 from tui_transform.engine.warehouses.snowflake.dialect import DIALECT
-from tui_transform.engine.warehouses.snowflake.syntax import PAGE_ROWS, SYNTAX, text_literal
+from tui_transform.engine.warehouses.snowflake.syntax import PAGE_ROWS, SYNTAX, like_pattern, text_literal
 
 Row = dict[str, Any]
 Rows = list[Row]
@@ -93,11 +93,11 @@ class SnowflakeEvidence(Evidence):
                 yield name, Description("", doubt=doubt) if doubt else self._describe(key, shown[0])
 
     def _shown(self, what: str, key: Key) -> Rows:
-        rows = self._rows(f"show {what} like {_pattern(key[2])} in schema {_name(key[:2])}")
+        rows = self._rows(f"show {what} like {like_pattern(key[2])} in schema {_name(key[:2])}")
         return [row for row in rows if row["name"] == key[2]]
 
     def _doubt_of(self, key: Key, shown: Row) -> str:
-        databases = self._once(f"show databases like {_pattern(key[0])}")
+        databases = self._once(f"show databases like {like_pattern(key[0])}")
         doubts = {
             "is part of the catalog": key[1] == "INFORMATION_SCHEMA",
             "is in a shared, replicated or application database": not any(
@@ -192,11 +192,6 @@ class SnowflakeEvidence(Evidence):
 
 def _name(parts: tuple[str, ...]) -> str:
     return ".".join(map(DIALECT.quote, parts))
-
-
-def _pattern(name: str) -> str:
-    """It may match other names too. A backslash would be taken for an escape."""
-    return text_literal(name.replace("\\", "_"))
 
 
 def _query_of(definition: str) -> str:

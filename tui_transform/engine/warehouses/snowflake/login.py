@@ -38,7 +38,7 @@ class Logins:
         self._failure: tuple[Cancellation, TransformError] | None = None  # and the command that it befell
 
     def open(self) -> Any:
-        activity = current_activity.get() or Activity(Cancellation(), str)
+        activity = current_activity.get() or Activity()
         with self._turn:
             if self._failure and self._failure[0] is activity.cancellation:
                 raise _again(self._failure[1])

@@ -31,6 +31,6 @@ _FORMS = """
     list_schemas load_csv_rows rename_relation replace_dynamic_table_built_in_sql
     replace_dynamic_table_info_schema_sql reset_csv_table resolve_incremental_tmp_relation
     show_object_metadata show_objects_sql snapshot_merge_sql target_lag_warehouse_alter_active
-    truncate_relation
+    set_query_tag truncate_relation unset_query_tag
 """
 MACRO_ALIASES = (*_PLAIN.split(), *(f"snowflake__{name}" for name in _FORMS.split()))

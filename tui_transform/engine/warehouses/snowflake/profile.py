@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from tui_transform.engine.adapters.profiles import profile_error
+from tui_transform.engine.adapters.profiles import checked_profile
 
 _SECRET_KEYS = ("password", "private_key", "private_key_passphrase", "token", "oauth_client_secret")
 _NOT_SHOWN = (*_SECRET_KEYS, "threads")  # the command line may set another number
@@ -67,8 +67,5 @@ def read_profile(output: Mapping[str, Any]) -> Profile:
     given = {key: str(value) if type(value) is int else value for key, value in output.items()}
     required = ("account", "database", "schema")
     present = {key: value for key, value in given.items() if value not in (None, "") or key in required}
-    try:
-        profile = msgspec.convert(present, Profile, strict=False)
-    except msgspec.ValidationError as error:
-        raise profile_error(f"The Snowflake profile is not valid: {error}.") from None
+    profile = checked_profile(present, Profile, "Snowflake")
     return msgspec.structs.replace(profile, account=profile.account.replace("_", "-"))

@@ -81,6 +81,11 @@ def text_literal(text: str) -> str:
     return f"'{text.translate(_ESCAPES)}'"
 
 
+def like_pattern(name: str) -> str:
+    """It may match other names too. A backslash would be taken for an escape."""
+    return text_literal(name.replace("\\", "_"))
+
+
 def stored_name(name: str, in_quotes: bool = False) -> str:
     """The name as Snowflake keeps it. Projects that do not quote may write the quotes themselves."""
     if in_quotes:

@@ -7,8 +7,7 @@ If the run dies in between, the warehouse may hold a receipt. Failing that, only
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -16,20 +15,34 @@ from msgspec.structs import replace
 from tui_transform.engine.adapters.activity import uncancellable
 from tui_transform.engine.builtins.marks.partial_inputs import rebuilds_unasked
 from tui_transform.engine.builtins.materializations import steps
+from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.events import AppendNoted
+from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.request import Append
 from tui_transform.engine.sql.read_only import sets_up_session
 from tui_transform.engine.sql.syntax import Syntax
 
 
-class Receipts(Protocol):
-    """Marks that commit or roll back together with the rows."""
+class Receipt(NamedTuple):
+    """The SQL for a mark that commits or rolls back together with the rows."""
 
-    def write(self, number: int) -> None: ...
-    def exists(self, number: int) -> bool: ...
-    def drop(self, number: int) -> None: ...
+    write: str
+    find: str  # gives a row if it was committed
+    drop: str
+
+
+@dispatched
+def append_receipt(scope: NodeScope, relation: Relation, number: int) -> Receipt | None:
+    """For a warehouse that can commit such a mark."""
+    return None
+
+
+@dispatched
+def statement_had_no_effect(scope: NodeScope, error: TransformError) -> bool:
+    """True only if that is certain, which it is not when a connection breaks."""
+    return False
 
 
 class AppendGuard:
@@ -132,32 +145,33 @@ class AppendGuard:
             yield
             return
         scope = self._scope
-        receipts = self._receipts
         number = random.SystemRandom().randrange(1, 2**53)
+        receipt = scope.call("append_receipt", scope.this, number)
         with steps.atomically(scope):
-            self._note(Append(receipt=number if receipts else None))
+            self._note(Append(receipt=number if receipt else None))
             try:
                 yield
             except TransformError as error:
                 if len(scope.syntax.kinds(sql)) == 1 and scope.call("statement_had_no_effect", error):
                     self._conclude(landed=False)
                 raise
-            if receipts:
-                receipts.write(number)
+            if receipt:
+                scope.warehouse.execute(receipt.write)
         if not scope.warehouse.in_transaction:
             self._conclude(landed=True)
 
-    @cached_property
-    def _receipts(self) -> Receipts | None:
-        found: Receipts | None = self._scope.call("append_receipts", self._scope.this)
-        return found
-
     def _settle(self) -> None:
         """Move what a receipt has to say into the journal."""
-        if self._append and (number := self._append.receipt) and (receipts := self._receipts):
-            if self._append.landed is None:
-                self._conclude(landed=receipts.exists(number))
-            receipts.drop(number)
+        scope = self._scope
+        append = self._append
+        if (
+            append
+            and append.receipt
+            and (receipt := scope.call("append_receipt", scope.this, append.receipt))
+        ):
+            if append.landed is None:
+                self._conclude(landed=bool(scope.query(receipt.find)))
+            scope.warehouse.execute(receipt.drop)
 
     def _conclude(self, landed: bool) -> None:
         if self._append and self._append.landed is None:

@@ -9,7 +9,7 @@ from tui_transform.engine.builtins.context.results import store_raw_result
 from tui_transform.engine.builtins.macros.columns import fold_name, paired
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.materializations.incremental.added_constraints import enforcing_constraints
-from tui_transform.engine.builtins.materializations.incremental.appends import AppendGuard, Receipts
+from tui_transform.engine.builtins.materializations.incremental.appends import AppendGuard
 from tui_transform.engine.builtins.materializations.incremental.batch_rows import (
     keeps_stored_batch,
     refuse_rows_outside_batch,
@@ -27,7 +27,6 @@ from tui_transform.engine.builtins.materializations.merging.schema_changes impor
 from tui_transform.engine.builtins.materializations.steps import write_rows
 from tui_transform.engine.builtins.registry import builtin, dispatched, materialization
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.templating.macros import MacroCallable
 
@@ -96,18 +95,6 @@ def _finish_retried_build(scope: NodeScope, guard: AppendGuard) -> dict[str, lis
     with steps.building(scope, target, replaces=False, watcher=guard):
         store_raw_result(scope, "main", "UNCHANGED: the run that is being retried had added its rows")
     return {"relations": [target]}
-
-
-@dispatched
-def append_receipts(scope: NodeScope, relation: Relation) -> Receipts | None:
-    """For a warehouse that can commit a mark together with the rows."""
-    return None
-
-
-@dispatched
-def statement_had_no_effect(scope: NodeScope, error: TransformError) -> bool:
-    """True only if that is certain, which it is not when a connection breaks."""
-    return False
 
 
 @dispatched

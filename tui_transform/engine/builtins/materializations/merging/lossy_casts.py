@@ -13,12 +13,6 @@ from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.sql.dialect import NUMBERS, TypeFamily
 
 
-@dispatched
-def trial_cast(scope: NodeScope, value: str, data_type: str) -> str:
-    """A cast as an insert makes it. Where the warehouse can, it gives NULL instead of failing."""
-    return f"cast({value} as {data_type})"
-
-
 def refuse_lossy_casts(scope: NodeScope, rows: Table, pairs: Sequence[ColumnPair], way_out: str) -> None:
     """Costs a query only if a pair's types differ."""
     pairs = [(held, fitted) for held, fitted in pairs if scope.call("may_lose_values", held, fitted)]
@@ -72,8 +66,9 @@ def may_lose_values(scope: NodeScope, held: Column, fitted: Column) -> bool:
 def _is_changed(scope: NodeScope, held: Column, fitted: Column) -> str:
     if held.is_string():
         return str(scope.call("text_is_changed", held.quoted, fitted.data_type))
-    stored = scope.call("trial_cast", held.quoted, fitted.data_type)
-    return scope.dialect.differs(scope.call("trial_cast", stored, held.data_type), held.quoted, held.dtype)
+    dialect = scope.dialect
+    stored = dialect.trial_cast(held.quoted, fitted.data_type)
+    return dialect.differs(dialect.trial_cast(stored, held.data_type), held.quoted, held.dtype)
 
 
 @dispatched
@@ -81,10 +76,10 @@ def text_is_changed(scope: NodeScope, value: str, data_type: str) -> str:
     """Text has many spellings of one value, so it is compared in a finer type of the same family."""
     dialect = scope.dialect
     family = dialect.type_family(data_type)
-    stored = scope.call("trial_cast", value, data_type)
+    stored = dialect.trial_cast(value, data_type)
 
     def differs_as(finer: str) -> str:
-        return f"{scope.call('trial_cast', stored, finer)} <> {scope.call('trial_cast', value, finer)}"
+        return f"{dialect.trial_cast(stored, finer)} <> {dialect.trial_cast(value, finer)}"
 
     signs = [f"{stored} is null"]
     if family in NUMBERS:

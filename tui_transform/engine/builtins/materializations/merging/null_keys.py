@@ -56,8 +56,7 @@ def nulls_match(scope: NodeScope) -> bool | None:
 
 
 def has_null_keys(scope: NodeScope, rows: str, keys: Sequence[str]) -> bool:
-    query = f"select 1 from {rows} where {any_null(keys)} limit 1"
-    return bool(scope.warehouse.execute(query, fetch=True).rows)
+    return bool(scope.query(f"select 1 from {rows} where {any_null(keys)} limit 1"))
 
 
 def row_identity(

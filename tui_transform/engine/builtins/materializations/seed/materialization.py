@@ -37,14 +37,10 @@ def seed(scope: NodeScope) -> dict[str, list[Relation]]:
 
 def _has_columns_of(scope: NodeScope, target: Relation, table: SeedTable) -> bool:
     query = select_nulls(scope, column_definitions(scope, scope.resolve("model"), table))
-    try:
-        wanted = scope.warehouse.query_columns(query)
-    except TransformError as error:
-        if error.kind is not ErrorKind.DATABASE:
-            raise
-        return False  # a type that only CREATE TABLE takes, such as `int not null`
-    present = scope.call("get_columns_in_relation", target)
-    return [(one.name, one.data_type) for one in wanted] == [(one.name, one.data_type) for one in present]
+    present = [(one.name, one.data_type) for one in scope.call("get_columns_in_relation", target)]
+    with ddl.unless_refused():
+        return present == [(one.name, one.data_type) for one in scope.warehouse.query_columns(query)]
+    return False  # a type that only CREATE TABLE takes, such as `int not null`
 
 
 @dispatched

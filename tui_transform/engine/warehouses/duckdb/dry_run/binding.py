@@ -8,7 +8,7 @@ from tui_transform.engine.adapters.dry_run_state import empty_select, node_state
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
-from tui_transform.engine.sql.statements import Create, read_create
+from tui_transform.engine.sql.statements import Create, read_create, without_last_clause
 from tui_transform.engine.sql.table_aliases import Edit, edited
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
 from tui_transform.engine.warehouses.duckdb.dry_run.real_rows import Definitions, RealRows
@@ -58,7 +58,7 @@ class BindingSession(Session):
         memory.reusable = self.reusable
         for start, statement in SYNTAX.statements(sql):
             try:
-                result = self._dry_adapter_for(statement, bindings, fetch, limit)
+                result = self._rehearse(statement, bindings, fetch, limit)
             except TransformError as error:
                 shift = (error.sql or "").find(statement)
                 error.offset = None if shift < 0 or error.offset is None else error.offset - shift + start
@@ -69,7 +69,7 @@ class BindingSession(Session):
                 self.reusable = memory.reusable
         return result
 
-    def _dry_adapter_for(
+    def _rehearse(
         self, statement: str, bindings: Sequence[Any] | None, fetch: bool, limit: int | None
     ) -> QueryResult:
         kind = SYNTAX.kind_of(statement)
@@ -101,7 +101,7 @@ class BindingSession(Session):
 
     def _create_empty(self, sql: str, create: Create, bindings: Sequence[Any] | None) -> None:
         query = create.query or ""
-        self._memory.send(f"{_without_data_clause(sql)}\nwith no data", bindings, False, None)
+        self._memory.send(f"{without_last_clause(sql, SYNTAX)}\nwith no data", bindings, False, None)
         if SYNTAX.has(query, "pivot"):  # its columns come from its rows
             try:
                 columns = _like(self._real(query), query)
@@ -109,9 +109,7 @@ class BindingSession(Session):
                 node_state().guessed = True
             else:
                 kind = "temp table" if create.is_temporary else "table"
-                self._memory.send(
-                    f"create or replace {kind} {create.name.text} as {columns}", None, False, None
-                )
+                self._memory.execute(f"create or replace {kind} {create.name.text} as {columns}")
 
     def _with_real_rows(
         self, empty: QueryResult, query: str, bindings: Sequence[Any] | None, limit: int | None
@@ -164,16 +162,7 @@ def _reads_the_catalog(query: str) -> bool:
     return any(token.unquoted.lower().startswith(_CATALOGS) for token in SYNTAX.tokens(query))
 
 
-def _without_data_clause(create: str) -> str:
-    reader = SYNTAX.read(create)
-    while reader.seek("with"):
-        start = reader.offset - len("with")
-        if reader.take("data", "no data") and reader.at_end:
-            return create[:start]
-    return create
-
-
 def _like(session: Session, query: str) -> str:
     """A query with the same columns, that reads nothing."""
-    shape = session.send(f"select * from (\n{query}\n) limit 0", None, True, None)
+    shape = session.execute(f"select * from (\n{query}\n) limit 0", fetch=True)
     return empty_select(list(zip(map(DIALECT.quote, shape.columns), shape.types, strict=True)))

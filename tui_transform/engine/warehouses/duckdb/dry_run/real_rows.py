@@ -65,11 +65,11 @@ class RealRows:
         """In a schema of its own, so that it keeps the name by which columns may be qualified."""
         schema = f"{DATABASE}.s{os.urandom(6).hex()}"
         made = f"{schema}.{list(SYNTAX.tokens(name))[-1].text}"
-        reader.send(f"create schema {schema}", None, False, None)
+        reader.execute(f"create schema {schema}")
         if query:
-            reader.send(f"create view {made} as {query}", None, False, None)
+            reader.execute(f"create view {made} as {query}")
             return made
-        held = self._memory.send(f"from {name}", None, True, None)
+        held = self._memory.execute(f"from {name}", fetch=True)
         columns = ", ".join(
             f"unnest(?::{kind}[]) as {DIALECT.quote(column)}"
             for column, kind in zip(held.columns, held.types, strict=True)

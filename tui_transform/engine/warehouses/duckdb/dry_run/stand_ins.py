@@ -3,8 +3,6 @@
 The real files are only ever opened read-only: to copy their schema, and to answer templates' queries.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,6 @@ from msgspec.structs import replace
 
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.adapters.session import Session
-from tui_transform.engine.core.cancellation import Cancellation
 from tui_transform.engine.warehouses.duckdb.adapter import DuckDBAdapter
 from tui_transform.engine.warehouses.duckdb.dry_run.binding import BindingSession
 from tui_transform.engine.warehouses.duckdb.dry_run.real_rows import DATABASE, Definitions
@@ -24,7 +21,7 @@ _COPIED = "stand_in_origin"
 class StandInAdapter(DuckDBAdapter):
     """Its `settings` stay the profile's, so that templates see the real target."""
 
-    writes_files = False
+    is_dry_run = True
 
     def __init__(self, real: DuckDBAdapter) -> None:
         super().__init__(real.profile, {}, real.root)
@@ -35,17 +32,16 @@ class StandInAdapter(DuckDBAdapter):
         self.exports: dict[str, str] = {}  # for each file that was not written, a query with its columns
         self.definitions: Definitions = {}
 
-    def open(self) -> None:
         own = Attachment(self.settings.path, alias=self._own)
         for database in (own, *self.settings.attach):
             self.attach(database)
-        with _unannounced():
+        with Activity():
             self._reader.execute(Attachment(IN_MEMORY, alias=DATABASE).statement(self.root))
 
     def attach(self, database: Attachment) -> None:
         name = self.dialect.quote(database.name.strip('"'))
         empty = Attachment(IN_MEMORY, alias=name).statement(self.root)
-        with _unannounced():
+        with Activity():
             if self._memory.schema_names(database.name) and name != '"memory"':
                 return
             self._memory.execute(empty)
@@ -74,23 +70,14 @@ class StandInAdapter(DuckDBAdapter):
 
     def _entered(self, adapter: DuckDBAdapter) -> Session:
         session = adapter.connect()
-        session.send(f"use {self._own}", None, True, None)
+        session.execute(f"use {self._own}", fetch=True)
         return session
-
-    def make_folder_for(self, path: str) -> None:
-        pass
 
     def close(self) -> None:
         super().close()
         for adapter in (self._memory, self._reader):
             adapter.locks_out_others = True  # which makes it really close
             adapter.close()
-
-
-def stand_in_for(real: DuckDBAdapter) -> StandInAdapter:
-    adapter = StandInAdapter(real)
-    adapter.open()
-    return adapter
 
 
 def _in_memory(real: DuckDBAdapter) -> DuckDBAdapter:
@@ -104,9 +91,3 @@ def _in_memory(real: DuckDBAdapter) -> DuckDBAdapter:
     return DuckDBAdapter(
         {**real.profile, **changes, "path": IN_MEMORY, "database": None, "attach": []}, {}, real.root
     )
-
-
-@contextmanager
-def _unannounced() -> Iterator[None]:
-    with Activity(Cancellation(), str):
-        yield

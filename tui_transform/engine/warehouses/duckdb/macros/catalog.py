@@ -1,44 +1,48 @@
 """What DuckDB's catalog says of comments, constraints and names."""
 
+from functools import partial
 from typing import Any
 
+from tui_transform.engine.builtins.macros.columns import fold_name
 from tui_transform.engine.builtins.materializations.incremental.added_constraints import StoredConstraints
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.syntax import text_literal
 
-_WITH_COMMENTS = (
-    "select lower(database_name) from duckdb_databases() where type in ('duckdb', 'ducklake', 'motherduck')"
-)
 _KINDS = {"NOT NULL": "not_null", "UNIQUE": "unique", "PRIMARY KEY": "unique", "FOREIGN KEY": "foreign_key"}
-
-
-@builtin
-def duckdb__get_mark_sql(scope: NodeScope, relation: Relation, comment: str) -> str:
-    """An attached database of another kind has no comments."""
-    database = scope.warehouse.fold(relation)[0]
-    has_comments = scope.runtime.shared(
-        f"comments in {database}", lambda: (database,) in scope.query(_WITH_COMMENTS)
-    )
-    text = text_literal(comment) if comment else "null"
-    return f"comment on {relation.type} {relation.render()} is {text}" if has_comments else ""
-
-
-@builtin
-def duckdb__fetch_relation_comment(scope: NodeScope, relation: Relation) -> str | None:
-    return _comment_of(scope, relation, "view" if relation.is_view else "table")
 
 
 def _from_catalog(scope: NodeScope, fields: str, function: str, relation: Relation, kind: str) -> list[Any]:
     parts = zip(("database", "schema", kind), scope.warehouse.fold(relation), strict=True)
-    condition = " and ".join(f"lower({part}_name) = lower({text_literal(name)})" for part, name in parts)
+    condition = " and ".join(
+        f"lower({part}_name) = lower({text_literal(name)})" for part, name in parts if name
+    )
     return scope.query(f"select {fields} from {function}() where {condition}")
+
+
+def database_type(scope: NodeScope, relation: Relation) -> str | None:
+    database = scope.dialect.relation(relation.database)
+    listing = partial(_from_catalog, scope, "type", "duckdb_databases", database, "table")
+    rows = scope.runtime.shared(f"type of database {relation.database}", listing)
+    return rows[0][0] if rows else None
+
+
+@builtin
+def duckdb__get_mark_sql(scope: NodeScope, relation: Relation, comment: str) -> str:
+    if database_type(scope, relation) not in ("duckdb", "ducklake", "motherduck"):  # it has no comments
+        return ""
+    return f"comment on {relation.type} {relation.render()} is {text_literal(comment) if comment else 'null'}"
 
 
 def _comment_of(scope: NodeScope, relation: Relation, kind: str) -> str | None:
     rows = _from_catalog(scope, "comment", f"duckdb_{kind}s", relation, kind)
     return rows[0][0] if rows else None
+
+
+@builtin
+def duckdb__fetch_relation_comment(scope: NodeScope, relation: Relation) -> str | None:
+    return _comment_of(scope, relation, "view" if relation.is_view else "table")
 
 
 @builtin
@@ -49,12 +53,9 @@ def duckdb__fetch_function_comment(scope: NodeScope, function: Relation) -> str 
 @builtin
 def duckdb__list_names_with_column(scope: NodeScope, schema: Relation, column: str) -> set[str]:
     """From the tables' definitions, since a listing of columns binds every view."""
-    database, name, _ = scope.warehouse.fold(schema)
-    query = (
-        f"select lower(table_name) from duckdb_tables() where contains(lower(sql), {text_literal(column)})\n"
-        f"and lower(database_name) = {text_literal(database)} and lower(schema_name) = {text_literal(name)}"
-    )
-    return {table for (table,) in scope.query(query)}
+    fields = f"table_name, contains(lower(sql), {text_literal(column)})"
+    tables = _from_catalog(scope, fields, "duckdb_tables", schema, "table")
+    return {fold_name(scope, name) for name, has_column in tables if has_column}
 
 
 @builtin
@@ -66,8 +67,7 @@ def duckdb__get_stored_constraints(scope: NodeScope, relation: Relation) -> Stor
 
 @builtin
 def duckdb__get_search_path(scope: NodeScope) -> list[tuple[str, str]]:
-    query = "select current_database(), unnest(list_append(current_schemas(false), 'main'))"
-    return [(database, schema) for database, schema in scope.query(query)]
+    return scope.query("select current_database(), unnest(list_append(current_schemas(false), 'main'))")
 
 
 @builtin

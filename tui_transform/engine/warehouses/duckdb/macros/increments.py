@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tui_transform.engine.builtins import ddl
-from tui_transform.engine.builtins.materializations.incremental.appends import Receipts
+from tui_transform.engine.builtins.materializations.incremental.appends import Receipt
 from tui_transform.engine.builtins.materializations.merging.keys import Table, has_repeated_keys
 from tui_transform.engine.builtins.materializations.merging.schema_changes import Changes, sync_column_schemas
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.duckdb.macros.catalog import database_type
 
 BUILT_WITH = ("incremental", "snapshot")
 # Of all the relations that a name could mean. A view or a generated column may give other values each time.
@@ -78,27 +79,14 @@ def duckdb__snapshot_get_time(scope: NodeScope) -> str:
     return f"{scope.call('current_timestamp')}::timestamp"
 
 
-class _Sequences:
-    """Proof that an append was committed: a sequence, made in its transaction and dropped soon after."""
-
-    def __init__(self, scope: NodeScope, table: Relation) -> None:
-        self._scope = scope
-        self._schema = table.without_identifier()
-
-    def write(self, number: int) -> None:
-        self._scope.warehouse.execute(f"create sequence {self._schema}.dbt_append_{number}")
-
-    def exists(self, number: int) -> bool:
-        query = f"select 1 from duckdb_sequences() where sequence_name = 'dbt_append_{number}'"
-        return bool(self._scope.query(query))
-
-    def drop(self, number: int) -> None:
-        self._scope.warehouse.execute(f"drop sequence if exists {self._schema}.dbt_append_{number}")
-
-
 @builtin
-def duckdb__append_receipts(scope: NodeScope, relation: Relation) -> Receipts | None:
-    """An attached database of another kind, such as DuckLake or SQLite, has no sequences."""
-    query = "select lower(database_name) from duckdb_databases() where type = 'duckdb'"
-    native = scope.query(query)
-    return _Sequences(scope, relation) if (scope.warehouse.fold(relation)[0],) in native else None
+def duckdb__append_receipt(scope: NodeScope, relation: Relation, number: int) -> Receipt | None:
+    """A sequence, which an attached database of another kind, such as DuckLake or SQLite, cannot have."""
+    if database_type(scope, relation) != "duckdb":
+        return None
+    name = f"dbt_append_{number}"
+    return Receipt(
+        write=f"create sequence {relation.without_identifier()}.{name}",
+        find=f"select 1 from duckdb_sequences() where sequence_name = '{name}'",
+        drop=f"drop sequence if exists {relation.without_identifier()}.{name}",
+    )

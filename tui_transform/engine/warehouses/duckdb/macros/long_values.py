@@ -37,8 +37,3 @@ def _pruned(value: str, data_type: str, length: int) -> str:
         for name in [text_literal(field.name)]
     ]
     return f"{{{', '.join(members)}}}" if members else value
-
-
-@builtin
-def duckdb__subqueries_keep_order(scope: NodeScope) -> bool:
-    return True

@@ -12,11 +12,6 @@ _LIST = re.compile(r"(.+)\[\d*\]", re.DOTALL)
 
 
 @builtin
-def duckdb__trial_cast(scope: NodeScope, value: str, data_type: str) -> str:
-    return f"try_cast({value} as {data_type})"
-
-
-@builtin
 def duckdb__text_is_changed(scope: NodeScope, value: str, data_type: str) -> str:
     column = DuckDBColumn("", data_type)
     if column.is_string():

@@ -1,4 +1,4 @@
-"""Creating, replacing, renaming and dropping tables."""
+"""Creating, replacing and dropping tables, views and indexes."""
 
 import os
 from contextlib import nullcontext
@@ -6,8 +6,13 @@ from typing import Any
 
 from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.results import StoredResult
-from tui_transform.engine.builtins.macros.creation import create_view_as, default__create_table_as, sql_header
-from tui_transform.engine.builtins.macros.relations import keyword, script
+from tui_transform.engine.builtins.macros.creation import (
+    Index,
+    create_view_as,
+    default__create_table_as,
+    sql_header,
+)
+from tui_transform.engine.builtins.macros.relations import get_rename_sql, script
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
@@ -17,14 +22,8 @@ from tui_transform.engine.warehouses.duckdb.macros import foreign_keys
 from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
 
 _SWAPS_A_VIEW = (
-    *(
-        "get_create_view_as_sql",
-        "create_view_as",
-        "statement",
-        "swap_in_relation",
-        "make_intermediate_relation",
-    ),
-    *("drop_relation", "get_drop_sql", "drop_view", "rename_relation", "get_rename_sql"),
+    *("get_create_view_as_sql", "create_view_as", "statement", "make_intermediate_relation"),
+    *("swap_in_relation", "drop_relation", "get_drop_sql", "drop_view", "rename_relation", "get_rename_sql"),
 )
 
 
@@ -74,7 +73,7 @@ def duckdb__replace_node_table(scope: NodeScope, target: Relation, code: str | N
             foreign_keys.replace_without_renaming(scope, target, existing, code)
         else:
             in_place = scope.uses_builtin("create_table_as") and not scope.has_contract
-            steps.replace(scope, target, lambda table: steps.create_table(scope, table, code), in_place)
+            steps.replace_with_rows(scope, target, code, in_place)
 
 
 @builtin
@@ -91,7 +90,7 @@ def duckdb__replace_node_view(scope: NodeScope, target: Relation, sql: str) -> N
     draft = steps.vacant_draft(scope, target)
     create = create_view_as(scope, draft, sql)
     drop = [] if existing is None else [duckdb__get_drop_sql(scope, existing)]
-    rename = duckdb__get_rename_sql(scope, draft, str(target.identifier))
+    rename = get_rename_sql(scope, draft, str(target.identifier))
     scope.call("write", create)
     scope.results["main"] = StoredResult(ddl.execute(scope, script("begin", create, *drop, rename, "commit")))
     warehouse.remember(target)
@@ -116,14 +115,23 @@ def duckdb__make_temp_relation(
 
 
 @builtin
-def duckdb__get_rename_sql(scope: NodeScope, relation: Relation, new_name: str) -> str:
-    """The new name takes no schema."""
-    name = scope.runtime.adapter.relation(None, None, new_name)
-    return f"alter {keyword(relation)} {relation.render()} rename to {name}"
-
-
-@builtin
 def duckdb__get_drop_sql(scope: NodeScope, relation: Relation) -> Any:
     sql = scope.call("default__get_drop_sql", relation)
     refuses_cascade = duckdb_of(scope).settings.is_ducklake_database(relation.database)
     return sql.removesuffix(" cascade") if refuses_cascade else sql
+
+
+@builtin
+def duckdb__get_create_index_sql(scope: NodeScope, relation: Relation, index_dict: Any) -> str:
+    return f"{Index(scope, index_dict).statement(relation)};"
+
+
+@builtin
+def drop_indexes_on_relation(scope: NodeScope, relation: Relation) -> str:
+    """DuckDB cannot rename or alter a table that has indexes."""
+    query = "select database_name, schema_name, table_name, index_name from duckdb_indexes()"
+    fold = scope.runtime.adapter.fold
+    for database, schema, table, index in ddl.execute(scope, query, fetch=True).rows:
+        if fold(scope.dialect.relation(database, schema, table)) == fold(relation):
+            ddl.send(scope, f"drop index {scope.dialect.relation(database, schema, index)}")
+    return ""

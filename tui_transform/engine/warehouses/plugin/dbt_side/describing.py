@@ -23,7 +23,7 @@ from tui_transform.engine.templating.tags import blocks
 from tui_transform.engine.warehouses.plugin.dbt_side.events import enter_dbt
 from tui_transform.engine.warehouses.plugin.description import Description, MacroSource
 from tui_transform.engine.warehouses.plugin.dialect import sql_facts
-from tui_transform.engine.warehouses.plugin.relations import name_shape
+from tui_transform.engine.warehouses.plugin.relations import name_shape, our_policy
 
 _SAMPLES = ("Xdatabase", "Xschema", "Xidentifier")
 _SWITCHES = list(product((False, True), repeat=3))
@@ -78,8 +78,8 @@ def describe(kind: str, profile: Mapping[str, Any]) -> Description:
         prefixes=prefixes,
         macros=list(_macros(kind)),
         sql=sql_facts(prefixes, quote, longest),
-        quoting=_policy(relation.get_default_quote_policy()),
-        inclusion=_policy(relation.get_default_include_policy()),
+        quoting=our_policy(relation.get_default_quote_policy()),
+        inclusion=our_policy(relation.get_default_include_policy()),
         name_formats=formats,
         key_aliases=dict(credentials._ALIASES),
         part_names=dict(_part_names(relation)),
@@ -109,10 +109,6 @@ def _macros(kind: str) -> Iterator[MacroSource]:
                 languages = tuple(languages_of(block) or ())
                 line = block.start.line or 1
                 yield MacroSource(package, macro_name(block), block.source, str(file), line, languages)
-
-
-def _policy(theirs: Any) -> Policy:
-    return Policy(*(bool(getattr(theirs, part)) for part in PARTS))
 
 
 def quote_format(instance: Any) -> str:

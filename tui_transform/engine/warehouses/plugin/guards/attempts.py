@@ -19,14 +19,11 @@ group by n having count(*) > 0 limit 1"""
 
 def is_accepted(scope: NodeScope, sql: str) -> bool:
     """Only before the materialization starts, since a failure may end its transaction."""
-    try:
+    with ddl.unless_refused():
         with scope.warehouse.transaction():
             scope.warehouse.execute(sql)
-    except TransformError as error:
-        if error.kind is not ErrorKind.DATABASE:
-            raise
-        return False
-    return True
+        return True
+    return False
 
 
 def try_guards_sql(scope: NodeScope) -> None:

@@ -8,7 +8,15 @@ from tui_transform.engine.adapters.dry_run_state import node_state
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
-from tui_transform.engine.sql.statements import Change, Create, filling_query, read_change, read_create
+from tui_transform.engine.sql.statements import (
+    IN_TRANSACTION_AFTER,
+    Change,
+    Create,
+    filling_query,
+    read_change,
+    read_create,
+    without_last_clause,
+)
 from tui_transform.engine.sql.table_aliases import Edit
 from tui_transform.engine.sql.tokens import Name
 from tui_transform.engine.warehouses.postgres.dialect import SYNTAX, CopyRows, stored_name
@@ -24,11 +32,6 @@ Bindings = Sequence[Any] | None
 
 _RELATIONS = ("table", "view", "materialized view")
 _COLUMN_CHANGES = ("add", "drop", "alter", "rename")
-_IN_TRANSACTION_AFTER = {
-    **dict.fromkeys(("begin", "start"), True),
-    **dict.fromkeys(("commit", "end", "rollback", "abort"), False),
-}
-_LAST_CLAUSES = ("data", "no data", "check option", "local check option", "cascaded check option")
 _SETS_UP = ("set search_path", "set schema", "set time", "set timezone", "set datestyle")
 
 
@@ -65,8 +68,8 @@ class BindingSession(Session):
             return self._answer(sql, bindings)
         if kind in SYNTAX.query_words:
             self._explain(sql, bindings)
-        elif kind in _IN_TRANSACTION_AFTER and not reader.sees("rollback to"):
-            self.in_transaction = _IN_TRANSACTION_AFTER[kind]
+        elif kind in IN_TRANSACTION_AFTER and not reader.sees("rollback to"):
+            self.in_transaction = IN_TRANSACTION_AFTER[kind]
         elif reader.sees(*_SETS_UP):
             self._stand_ins.send(sql)
         elif create := read_create(sql, SYNTAX):
@@ -117,7 +120,7 @@ class BindingSession(Session):
             if key_of(parent.parts) != key:
                 stand_ins.of(parent)  # a temporary table can refer only to another
         stand_ins.drop(key)
-        query = create.query and _without_last_clause(create.query)
+        query = create.query and without_last_clause(create.query, SYNTAX)
         table = stand_ins.new(key, query)
         changes = [Edit(0, name.end, f"create table {table}")]
         if create.query and query:
@@ -197,12 +200,3 @@ def _referenced(create: str) -> Iterator[Name]:
     while reader.seek("references"):
         if name := reader.take_name():
             yield name
-
-
-def _without_last_clause(query: str) -> str:
-    reader = SYNTAX.read(query)
-    while reader.seek("with"):
-        start = reader.offset - len("with")
-        if reader.take(*_LAST_CLAUSES) and reader.at_end:
-            return query[:start]
-    return query

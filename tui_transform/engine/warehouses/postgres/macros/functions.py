@@ -7,13 +7,12 @@ from tui_transform.engine.builtins.materializations.function import dollar_quote
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.events import Message
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.postgres.dialect import DIALECT, text_literal
 from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
 from tui_transform.engine.warehouses.postgres.swap.catalog import Link, describe
-from tui_transform.engine.warehouses.postgres.swap.detaching import Detached
-from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate, with_short_waits
+from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, with_detached
+from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate
 
 BUILT_WITH = ("function",)
 
@@ -127,8 +126,7 @@ def postgres__drop_former_overloads(scope: NodeScope, relation: Relation, declar
                 raise
             scope.warn(refusal.message, "AdapterEventWarning")
         else:
-            text = f"Dropped {signature}, which '{scope.node.name}' no longer defines."
-            scope.runtime.emit(Message("info", text, scope.node.unique_id))
+            scope.inform(f"Dropped {signature}, which '{scope.node.name}' no longer defines.")
     return ""
 
 
@@ -137,10 +135,8 @@ def _drop(
 ) -> None:
     """Its views then call whatever has its name. What cannot be moved so refuses the change."""
     adapter = postgres_of(scope)
-    attempts: list[Detached] = []
 
-    def attempt(links_to_namesake: list[Link]) -> str:
-        attempts.append(detached := Detached(scope, adapter, relation))
+    def attempt(detached: Detached, links_to_namesake: list[Link]) -> str:
         links = adapter.rows(
             "select classid::oid, objid, 0, false from pg_catalog.pg_depend\n"
             f"where refclassid = 'pg_catalog.pg_proc'::regclass and refobjid = {_oid(signature)}"
@@ -152,5 +148,4 @@ def _drop(
         return ""
 
     with adapter.transaction():
-        with_short_waits(adapter, relation, attempt)
-        attempts[-1].conclude()
+        with_detached(scope, adapter, relation, attempt).conclude()

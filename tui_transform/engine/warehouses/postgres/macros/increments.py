@@ -3,13 +3,18 @@
 from typing import Any
 
 from tui_transform.engine.builtins.materializations.incremental.added_constraints import StoredConstraints
+from tui_transform.engine.builtins.materializations.incremental.appends import Receipt
 from tui_transform.engine.builtins.materializations.incremental.strategies import SOURCE, Arguments
 from tui_transform.engine.builtins.materializations.merging.keys import Table
 from tui_transform.engine.builtins.materializations.merging.null_keys import RowIdentity
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.postgres.dialect import text_literal
 from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
+from tui_transform.engine.warehouses.postgres.macros.replacing import changes_last
+from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate
 
 BUILT_WITH = ("incremental", "snapshot")
 
@@ -37,9 +42,8 @@ def postgres__snapshot_get_time(scope: NodeScope) -> str:
 
 @builtin
 def postgres__get_stored_constraints(scope: NodeScope, relation: Relation) -> StoredConstraints:
-    warehouse = postgres_of(scope)
-    table = warehouse.oid_of(relation)
-    rows = warehouse.rows(
+    table = postgres_of(scope).oid_of(relation)
+    return scope.query(
         f"""select 'not_null', array[attname] from pg_catalog.pg_attribute
 where attrelid = {table} and attnotnull
 union all
@@ -47,4 +51,23 @@ select case contype when 'f' then 'foreign_key' else 'unique' end,
     array(select attname from pg_catalog.pg_attribute where attrelid = conrelid and attnum = any(conkey))
 from pg_catalog.pg_constraint where conrelid = {table} and contype in ('p', 'u', 'f')"""
     )
-    return [(kind, columns) for kind, columns in rows]
+
+
+@builtin
+def postgres__append_receipt(scope: NodeScope, relation: Relation, number: int) -> Receipt | None:
+    """An empty type. A transaction's id would not do: after a crash the server can give it out again."""
+    if not changes_last(scope):
+        return None
+    name = f"{scope.dialect.quote(scope.warehouse.fold(relation)[1])}.dbt_append_{number}"
+    lock = f"select pg_advisory_xact_lock({number});\n"  # a commit can outlive its client
+    return Receipt(
+        write=f"{lock}create type {name} as enum ()",
+        find=f"{lock}select 1 where to_regtype({text_literal(name)}) is not null",
+        drop=f"drop type if exists {name}",
+    )
+
+
+@builtin
+def postgres__statement_had_no_effect(scope: NodeScope, error: TransformError) -> bool:
+    """The server's own refusal is certain. A connection can break after the commit."""
+    return bool(sqlstate(error))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.results import store_raw_result
-from tui_transform.engine.builtins.macros.creation import sql_header
+from tui_transform.engine.builtins.macros.creation import check_contract, sql_header
 from tui_transform.engine.builtins.macros.relations import script
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin, dispatched, materialization
@@ -25,8 +25,6 @@ from tui_transform.engine.warehouses.postgres.swap.locks import with_short_waits
 
 BUILT_WITH = ("model",)
 
-_POLICIES = ("apply", "continue", "fail")
-
 
 class _Differences(NamedTuple):
     in_query: bool
@@ -38,9 +36,7 @@ class _Differences(NamedTuple):
 @materialization("materialized_view", adapter="postgres")
 def materialized_view(scope: NodeScope) -> dict[str, list[Relation]]:
     target = scope.this.incorporate(type="materialized_view")
-    policy = scope.config.get("on_configuration_change") or "apply"
-    if policy not in _POLICIES:
-        raise TransformError(f"on_configuration_change is one of {', '.join(_POLICIES)}, not '{policy}'.")
+    policy = steps.configuration_policy(scope)
     existing = scope.warehouse.find_relation(target)
     stays = existing is not None and existing.type == target.type and not scope.call("should_full_refresh")
     with steps.building(scope, target, replaces=not stays), steps.atomically(scope):
@@ -106,8 +102,7 @@ def _compare(scope: NodeScope, target: Relation) -> _Differences:
 
 
 def _creating(scope: NodeScope, relation: Relation, sql: str, ending: str = "") -> str:
-    if scope.has_contract:
-        scope.call("get_assert_columns_equivalent", sql)
+    check_contract(scope, sql)
     indexes = [scope.call("get_create_index_sql", relation, one) for one in scope.config.get("indexes") or ()]
     query = scope.syntax.without_final_semicolon(sql)
     create = f"{sql_header(scope)}create materialized view {relation.render()} as (\n{query}\n) {ending}"

@@ -17,8 +17,7 @@ def postgres__information_schema_name(scope: NodeScope, database: str | None) ->
 
 @builtin
 def postgres__get_search_path(scope: NodeScope) -> list[tuple[str, str]]:
-    rows = postgres_of(scope).rows("select current_database(), unnest(current_schemas(false))")
-    return [(database, schema) for database, schema in rows]
+    return scope.query("select current_database(), unnest(current_schemas(false))")
 
 
 @builtin

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from threading import RLock
 from typing import Any
 
-from tui_transform.engine.builtins.macros.relations import keyword
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
@@ -45,13 +44,6 @@ def postgres__make_temp_relation(
     """Temporary tables have a schema of their own. Templates expect a new name from each call."""
     relation = postgres__make_relation_with_suffix(scope, base_relation, suffix, dstring=True)
     return relation.replace_path(database=None, schema=None)
-
-
-@builtin
-def postgres__get_rename_sql(scope: NodeScope, relation: Relation, new_name: str) -> str:
-    """The new name takes no schema."""
-    name = scope.runtime.adapter.relation(None, None, new_name)
-    return f"alter {keyword(relation)} {relation.render()} rename to {name}"
 
 
 @builtin

@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 from tui_transform.engine.adapters.activity import is_read_only
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.builtins import ddl
-from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.nodes import Buildable
@@ -23,7 +22,7 @@ _indexed_as_draft: WeakKeyDictionary[NodeScope, bool] = WeakKeyDictionary()
 
 def changes_last(scope: NodeScope) -> bool:
     """False while parsing, in a dry run and in a read-only command."""
-    return scope.execute and not (postgres_of(scope).is_dry_run or is_read_only())
+    return scope.execute and not (scope.warehouse.is_dry_run or is_read_only())
 
 
 def _may_have_dependents(scope: NodeScope, relation: Relation) -> bool:
@@ -35,12 +34,6 @@ def _is_being_built(scope: NodeScope, relation: Relation) -> bool:
     fold = scope.warehouse.fold
     node = scope.subject
     return isinstance(node, Buildable) and fold(relation) == fold(scope.runtime.relation_of(node))
-
-
-@builtin
-def postgres__replace_node_table(scope: NodeScope, target: Relation, code: str | None) -> None:
-    """There is no CREATE OR REPLACE TABLE."""
-    steps.replace(scope, target, lambda table: steps.create_table(scope, table, code), in_place=False)
 
 
 @builtin

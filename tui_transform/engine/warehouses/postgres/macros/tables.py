@@ -1,6 +1,8 @@
-"""Creating tables."""
+"""Creating tables and indexes."""
 
-from tui_transform.engine.builtins.macros.creation import sql_header
+from typing import Any
+
+from tui_transform.engine.builtins.macros.creation import Index, check_contract, sql_header
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
@@ -18,8 +20,7 @@ def postgres__create_table_as(
     kind = "temporary " if temporary else "unlogged " if scope.config.get("unlogged") else ""
     name = (relation.include(database=False, schema=False) if temporary else relation).render()
     create = f"{sql_header(scope)}create {kind}table {name}"
-    if scope.has_contract:
-        scope.call("get_assert_columns_equivalent", sql)
+    check_contract(scope, sql)
     if temporary or not scope.has_contract:
         return f"{create} as (\n{sql}\n);"
     _free_key_names(scope, relation)
@@ -46,3 +47,9 @@ def _free_key_names(scope: NodeScope, draft: Relation) -> None:
     for index, name in taken:
         retired = scope.dialect.quote(scope.dialect.working_name(name, BACKUP_SUFFIX))
         warehouse.execute(f"alter index {index} rename to {retired}")
+
+
+@builtin
+def postgres__get_create_index_sql(scope: NodeScope, relation: Relation, index_dict: Any) -> str:
+    index = Index(scope, index_dict)
+    return index.statement(relation, index.type)

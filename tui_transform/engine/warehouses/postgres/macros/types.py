@@ -18,12 +18,6 @@ _CONTRACT_NAMES = {
     "bytea": "BINARY",
 }
 _ARRAY_NAMES = {"TEXT": "STRING"}
-_STANDARD_NAMES = {
-    "timestamptz": "timestamp with time zone",
-    "timetz": "time with time zone",
-    "dec": "decimal",
-    "money": "decimal(19, 2)",
-}
 _UNBOUNDED = ("json", "jsonb", "xml", "citext", "tsvector", "hstore", "geometry", "geography")
 
 
@@ -34,11 +28,6 @@ def postgres__format_column(scope: NodeScope, column: Column) -> dict[str, str]:
     if column.dtype.endswith("[]"):
         name = f"{_ARRAY_NAMES.get(name, name)}ARRAY"
     return {"name": column.name, "data_type": name, "formatted": f"{column.name.lower()} {name}"}
-
-
-@builtin
-def postgres__standard_type_name(scope: NodeScope, name: str) -> str:
-    return _STANDARD_NAMES.get(name, name)
 
 
 @builtin
@@ -55,8 +44,3 @@ def postgres__start_of_value(scope: NodeScope, column: Column, length: int) -> s
     if column.is_string() or column.dtype.startswith(_UNBOUNDED) or column.dtype.endswith("]"):
         return f"left(cast({column.quoted} as text), {length})"
     return None
-
-
-@builtin
-def postgres__subqueries_keep_order(scope: NodeScope) -> bool:
-    return True

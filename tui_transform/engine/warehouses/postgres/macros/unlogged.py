@@ -13,7 +13,7 @@ _HAS_PAGES = "pg_catalog.pg_relation_size(c.oid) > 0"
 @builtin
 def postgres__volatile_config(scope: NodeScope) -> str | None:
     """A dry run reads no rows, and brings none back."""
-    return None if postgres_of(scope).is_dry_run else "unlogged"
+    return None if scope.warehouse.is_dry_run else "unlogged"
 
 
 @builtin

@@ -8,7 +8,7 @@ from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.postgres.adapter import KINDS, PostgresAdapter
 from tui_transform.engine.warehouses.postgres.swap import catalog
 from tui_transform.engine.warehouses.postgres.swap.catalog import Dependent, Link
-from tui_transform.engine.warehouses.postgres.swap.detaching import Detached
+from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, with_detached
 from tui_transform.engine.warehouses.postgres.swap.exchange import Exchange
 from tui_transform.engine.warehouses.postgres.swap.locks import locking, with_short_waits
 
@@ -24,10 +24,8 @@ def change(
     is_in_the_way: Callable[[Dependent], bool],
 ) -> None:
     """Send `sql` with some of the relation's dependents detached."""
-    attempts: list[Detached] = []
 
-    def attempt(links: list[Link]) -> str:
-        attempts.append(detached := Detached(scope, warehouse, relation))
+    def attempt(detached: Detached, links: list[Link]) -> str:
         dependents = catalog.describe(warehouse, links)
         # A later change in this transaction may need a view whose reader is waiting for this one's lock.
         warehouse.execute(locking(warehouse, relation, dependents))
@@ -38,29 +36,25 @@ def change(
         return ""
 
     with warehouse.transaction():
-        with_short_waits(warehouse, relation, attempt)
-        attempts[-1].conclude()
+        with_detached(scope, warehouse, relation, attempt).conclude()
 
 
 def vacate(scope: NodeScope, warehouse: PostgresAdapter, relation: Relation, drop: str = "") -> None:
     """Detach every dependent, send `drop`, and attach them to what has the name at the commit."""
-    attempts: list[Detached] = []
 
-    def attempt(links: list[Link]) -> str:
-        attempts.append(detached := Detached(scope, warehouse, relation))
+    def attempt(detached: Detached, links: list[Link]) -> str:
         detached.detach(catalog.describe(warehouse, links))
         return drop
 
     def attach() -> None:
-        detached = attempts[-1]
         if warehouse.rows(f"select 1 where {warehouse.oid_of(relation)} is null"):
             detached.rule_out_namesakes()
         detached.attach()
         detached.conclude()
 
     with warehouse.transaction():
-        with_short_waits(warehouse, relation, attempt)
-        if attempts[-1].holds_any:
+        detached = with_detached(scope, warehouse, relation, attempt)
+        if detached.holds_any:
             warehouse.before_commit(attach)
 
 

@@ -4,12 +4,11 @@ A view is given a query that reads nothing, and then its own again. It stays the
 so it keeps all that it has, and the views on it are not touched. Only one whose columns change is made anew.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.core.events import Message
 from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.postgres.adapter import PostgresAdapter
@@ -21,6 +20,7 @@ from tui_transform.engine.warehouses.postgres.swap.catalog import (
     RULES_ON,
     Dependent,
     Kind,
+    Link,
 )
 from tui_transform.engine.warehouses.postgres.swap.fittings import (
     Fitting,
@@ -29,7 +29,7 @@ from tui_transform.engine.warehouses.postgres.swap.fittings import (
     undoing,
     without,
 )
-from tui_transform.engine.warehouses.postgres.swap.locks import failure_of, locking, trial
+from tui_transform.engine.warehouses.postgres.swap.locks import failure_of, locking, trial, with_short_waits
 
 # Whatever reads a detached view in this transaction gets an error, and not an empty result.
 _UNREADABLE = "current_setting('this view is detached while a relation under it is rebuilt')::boolean"
@@ -84,9 +84,7 @@ class Detached:
     relation: Relation
     _views: dict[int, _View] = field(default_factory=dict)
     _others: dict[Dependent, str] = field(default_factory=dict)  # with the statement that attaches each
-    _foreseen: dict[str, list[Fitting]] = field(
-        default_factory=dict
-    )  # by name, for views that may be dropped
+    _foreseen: dict[str, list[Fitting]] = field(default_factory=dict)  # by name, should they be dropped
     _bare: list[_View] = field(default_factory=list)  # made anew, and still without their grants and comments
     _remade: list[tuple[Dependent, Buildable]] = field(default_factory=list)
     _lost: list[tuple[Dependent, Buildable, str]] = field(default_factory=list)
@@ -284,22 +282,38 @@ class Detached:
 
     def _report(self) -> None:
         runtime = self.scope.runtime
-        subject = self.scope.subject.unique_id if self.scope.subject else None
         for view, node in self._remade:
             if not owners.comes_back_in_this_run(runtime, node):
                 text = f"The {view.label} no longer fitted {self.relation}, and was made again from its code."
-                runtime.emit(Message("info", text, subject))
+                self.scope.inform(text)
         for dependent, node, reason in self._lost:
             if dependent.is_view:
                 self.warehouse.forget(owners.relation_of(runtime, dependent))
             text = f"The {dependent.label} no longer fits {self.relation}, and was dropped: {_gist(reason)}."
             if owners.comes_back_in_this_run(runtime, node):
-                runtime.emit(Message("info", f"{text} This run builds {node.label} next.", subject))
+                self.scope.inform(f"{text} This run builds {node.label} next.")
             else:
                 how = "Build" if dependent.is_view else "Fully refresh"
                 self.scope.warn(f"{text} {how} {node.label} to get it back.", "AdapterEventWarning")
         self._remade.clear()
         self._lost.clear()
+
+
+def with_detached(
+    scope: NodeScope,
+    warehouse: PostgresAdapter,
+    relation: Relation,
+    change: Callable[[Detached, list[Link]], str],
+) -> Detached:
+    """`with_short_waits`, where each attempt starts with nothing detached. It returns the last one's."""
+    attempts: list[Detached] = []
+
+    def attempt(links: list[Link]) -> str:
+        attempts.append(Detached(scope, warehouse, relation))
+        return change(attempts[-1], links)
+
+    with_short_waits(warehouse, relation, attempt)
+    return attempts[-1]
 
 
 def _whole(other: Dependent, statement: str) -> str:

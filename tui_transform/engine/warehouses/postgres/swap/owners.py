@@ -2,6 +2,7 @@
 
 from tui_transform.engine.adapters.activity import Activity, current_activity
 from tui_transform.engine.adapters.relation_cache import Name
+from tui_transform.engine.builtins.macros.creation import check_contract
 from tui_transform.engine.builtins.materializations.tests.stored_failures import failures_relation
 from tui_transform.engine.builtins.materializations.version_pointer import latest_version_pointer
 from tui_transform.engine.builtins.runtime import Runtime
@@ -9,7 +10,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Buildable, DataTest, Model
 from tui_transform.engine.core.relation import WORKING_SUFFIXES, Relation
-from tui_transform.engine.sql.read_only import only_reads
+from tui_transform.engine.sql.read_only import all_only_read
 from tui_transform.engine.warehouses.postgres.swap.catalog import Dependent
 
 _MADE_AFRESH = ("view", "materialized_view", "table")
@@ -57,8 +58,7 @@ def query_from_code(runtime: Runtime, node: Buildable, view: Dependent) -> str |
     assert runtime.compile
     with _only_reading(scope):
         runtime.compile(scope)
-        if scope.has_contract:
-            scope.call("get_assert_columns_equivalent", scope.sql)
+        check_contract(scope, scope.sql)
     return scope.syntax.without_final_semicolon(scope.sql)
 
 
@@ -67,7 +67,7 @@ def _only_reading(scope: NodeScope) -> Activity:
     outer = current_activity.get()
 
     def announce(script: str) -> str:
-        if not all(only_reads(statement, scope.syntax) for _, statement in scope.syntax.statements(script)):
+        if not all_only_read(script, scope.syntax):
             raise TransformError("Its template does more than read.")
         return outer.announce(script) if outer else script
 

@@ -4,6 +4,7 @@ import re
 
 from tui_transform.engine.builtins.macros.columns import declared_name, paired
 from tui_transform.engine.builtins.macros.contracts import declared_columns
+from tui_transform.engine.builtins.macros.creation import check_contract
 from tui_transform.engine.builtins.materializations.incremental.added_constraints import StoredConstraints
 from tui_transform.engine.builtins.materializations.merging.lossy_casts import refuse_lossy_casts
 from tui_transform.engine.builtins.registry import builtin
@@ -22,11 +23,6 @@ def snowflake__format_column(scope: NodeScope, column: SnowflakeColumn) -> dict[
     """As under dbt, a DECFLOAT is a kind of NUMBER."""
     fields: dict[str, str] = scope.call("default__format_column", column)
     return fields | {"formatted": f"{column.name.lower()} NUMBER"} if column.dtype == "DECFLOAT" else fields
-
-
-def check_contract(scope: NodeScope, sql: str) -> None:
-    if scope.has_contract:
-        scope.call("get_assert_columns_equivalent", sql)
 
 
 def check_contract_for_table(scope: NodeScope, sql: str) -> None:
@@ -60,5 +56,5 @@ def as_contracted(scope: NodeScope, sql: str) -> str:
 
 @builtin
 def snowflake__get_stored_constraints(scope: NodeScope, relation: Relation) -> StoredConstraints:
-    rows = snowflake_of(scope).rows(f"describe table {relation.render()}")
+    rows = snowflake_of(scope).records(f"describe table {relation.render()}")
     return [("not_null", [row["name"]]) for row in rows if row.get("null?") == "N"]

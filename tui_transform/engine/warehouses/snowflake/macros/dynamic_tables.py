@@ -5,13 +5,13 @@ from typing import Any
 
 from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.results import store_raw_result
+from tui_transform.engine.builtins.macros.creation import check_contract
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin, materialization
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.snowflake.macros.clauses import configured, refuse_iceberg, words
-from tui_transform.engine.warehouses.snowflake.macros.contracts import check_contract
 from tui_transform.engine.warehouses.snowflake.macros.dynamic_settings import (
     Settings,
     configured_settings,
@@ -20,8 +20,6 @@ from tui_transform.engine.warehouses.snowflake.macros.dynamic_settings import (
 from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row, snowflake_of
 from tui_transform.engine.warehouses.snowflake.macros.tables import create_as
 from tui_transform.engine.warehouses.snowflake.syntax import canonical
-
-_POLICIES = ("apply", "continue", "fail")
 
 
 @materialization("dynamic_table", adapter="snowflake")
@@ -55,11 +53,7 @@ def _updated_in_place(
     scope: NodeScope, target: Relation, settings: Settings, shown: Mapping[str, Any]
 ) -> bool:
     """False if the table must be made afresh."""
-    policy = scope.config.get("on_configuration_change") or "apply"
-    if policy not in _POLICIES:
-        raise TransformError(
-            f"on_configuration_change must be one of {', '.join(_POLICIES)}, not '{policy}'."
-        )
+    policy = steps.configuration_policy(scope)
     cause = _cause_to_rebuild(scope, target, settings, shown)
     changes = list(settings.changes_from(shown))
     if (cause or changes) and policy != "apply":
@@ -94,7 +88,7 @@ def _leave_current_comments(scope: NodeScope, target: Relation, shown: Mapping[s
         wanted["relation"] = False
     if wanted.get("columns") and model.get("columns"):
         comments = {
-            row["name"]: row.get("comment") for row in snowflake_of(scope).rows(f"describe table {target}")
+            row["name"]: row.get("comment") for row in snowflake_of(scope).records(f"describe table {target}")
         }
         present = scope.call("validate_doc_columns", target, model["columns"], comments).values()
         wanted["columns"] = any(

@@ -46,4 +46,4 @@ def _last_altered(scope: NodeScope, source: Relation) -> dict[tuple[str, str], A
     now = scope.call("current_timestamp")
     fields = f"table_schema, table_name, table_type, last_altered, {now} as snapshotted_at"
     (query,) = adapter.information_schema("tables", fields, [source, *neighbours])
-    return {(row["table_schema"], row["table_name"]): row for row in adapter.rows(query)}
+    return {(row["table_schema"], row["table_name"]): row for row in adapter.records(query)}

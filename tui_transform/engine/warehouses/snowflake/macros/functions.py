@@ -12,7 +12,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.snowflake.dialect import DIALECT
 from tui_transform.engine.warehouses.snowflake.macros.sessions import snowflake_of
-from tui_transform.engine.warehouses.snowflake.syntax import text_literal
+from tui_transform.engine.warehouses.snowflake.syntax import like_pattern, text_literal
 
 BUILT_WITH = ("function",)
 
@@ -101,5 +101,5 @@ def snowflake__list_function_signatures(scope: NodeScope, relation: Relation) ->
         return []
     name = adapter.fold(relation)[2]
     schema = relation.without_identifier()
-    rows = adapter.rows(f"show user functions like {text_literal(name)} in schema {schema}")
+    rows = adapter.records(f"show user functions like {like_pattern(name)} in schema {schema}")
     return [row["arguments"].partition(" RETURN ")[0] for row in rows if row["name"] == name]

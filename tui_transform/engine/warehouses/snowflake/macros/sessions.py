@@ -12,7 +12,7 @@ from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.templating.macros import PythonMacro
 from tui_transform.engine.warehouses.snowflake.adapter import SnowflakeAdapter
-from tui_transform.engine.warehouses.snowflake.syntax import spelled, stored_name, text_literal
+from tui_transform.engine.warehouses.snowflake.syntax import like_pattern, spelled, stored_name, text_literal
 
 
 def snowflake_of(scope: NodeScope) -> SnowflakeAdapter:
@@ -24,7 +24,7 @@ def shown_row(scope: NodeScope, what: str, relation: Relation) -> dict[str, Any]
     """The relation's row in a SHOW of its schema, or nothing."""
     adapter = snowflake_of(scope)
     name = adapter.fold(relation)[2]
-    rows = adapter.rows(f"show {what} like {text_literal(name)} in schema {relation.without_identifier()}")
+    rows = adapter.records(f"show {what} like {like_pattern(name)} in schema {relation.without_identifier()}")
     return next((row for row in rows if row["name"] == name), {})  # in a pattern, `_` is any character
 
 
@@ -129,14 +129,3 @@ def unset_query_tag(scope: NodeScope, original_query_tag: Any) -> str:
 def _tag_session(scope: NodeScope, tag: Any) -> None:
     change = f"set query_tag = {text_literal(str(tag))}" if tag else "unset query_tag"
     ddl.execute(scope, f"alter session {change}")
-
-
-@builtin
-def snowflake__set_query_tag(scope: NodeScope) -> Any:
-    """Packages that add to the tag fall back on this name."""
-    return set_query_tag(scope)
-
-
-@builtin
-def snowflake__unset_query_tag(scope: NodeScope, original_query_tag: Any) -> str:
-    return unset_query_tag(scope, original_query_tag)

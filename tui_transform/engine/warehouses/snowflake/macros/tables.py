@@ -5,7 +5,7 @@ from typing import Any
 
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.builtins import ddl
-from tui_transform.engine.builtins.macros.creation import sql_header
+from tui_transform.engine.builtins.macros.creation import check_contract, sql_header
 from tui_transform.engine.builtins.macros.relations import keyword, make_intermediate_relation
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin
@@ -23,7 +23,6 @@ from tui_transform.engine.warehouses.snowflake.macros.clauses import (
 )
 from tui_transform.engine.warehouses.snowflake.macros.contracts import (
     as_contracted,
-    check_contract,
     check_contract_for_table,
 )
 from tui_transform.engine.warehouses.snowflake.syntax import text_literal
@@ -73,7 +72,7 @@ def snowflake__replace_node_table(scope: NodeScope, target: Relation, code: str 
     """Snowpark cannot say `ignore grants` or `copy tags`, so its table then comes by way of a draft."""
     needs_clause = drops_old_grants(scope) or scope.config.get("copy_tags")
     swaps = code is None and scope.language == "python" and needs_clause
-    steps.replace(scope, target, lambda table: steps.create_table(scope, table, code), in_place=not swaps)
+    steps.replace_with_rows(scope, target, code, in_place=not swaps)
 
 
 @builtin

@@ -14,7 +14,7 @@ from tui_transform.engine.warehouses.duckdb.macros.external.files import Externa
 
 
 def record_columns(scope: NodeScope, files: ExternalFiles, columns: list[Column]) -> None:
-    if scope.warehouse.writes_files and not _hold_types(files):
+    if not (scope.warehouse.is_dry_run or _hold_types(files)):
         encoded = msgspec.json.encode([(column.name, column.dtype) for column in columns])
         write_atomically(_record(scope, files), scope.runtime.project.secrets.mask_json(encoded))
 

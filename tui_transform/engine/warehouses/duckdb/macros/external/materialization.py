@@ -11,7 +11,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of, location_exists
+from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import location_exists
 from tui_transform.engine.warehouses.duckdb.macros.external.column_types import (
     record_columns,
     recorded_columns,
@@ -23,7 +23,7 @@ from tui_transform.engine.warehouses.duckdb.macros.external.replacing import (
     OldFile,
     leftover_error,
 )
-from tui_transform.engine.warehouses.duckdb.profile import is_local, located
+from tui_transform.engine.warehouses.duckdb.profile import is_local, located, make_folder_for
 from tui_transform.engine.warehouses.duckdb.syntax import text_literal
 
 
@@ -35,7 +35,7 @@ def external(scope: NodeScope) -> dict[str, list[Relation]]:
     refuse_overwrites(scope, files)
     target = scope.this.incorporate(type="view")
     path = located(files.location, scope.warehouse.root)
-    on_disk = is_local(path) and scope.warehouse.writes_files
+    on_disk = is_local(path) and not scope.warehouse.is_dry_run
     folder = ExternalFolder(scope, files) if on_disk and files.is_folder else None
     with (
         folder.drafting() if folder else nullcontext(),
@@ -89,8 +89,8 @@ def _refuse_rounding(scope: NodeScope, staged: Relation, columns: list[Column]) 
 @builtin
 def write_to_file(scope: NodeScope, relation: Relation, location: str, options: str) -> str:
     path = located(location, scope.runtime.adapter.root)
-    if scope.execute:
-        duckdb_of(scope).make_folder_for(path)
+    if scope.execute and not scope.runtime.adapter.is_dry_run:
+        make_folder_for(path)
     ddl.send(scope, f"copy {relation} to {text_literal(path)} ({options})", "write_to_file")
     return ""
 
