@@ -7,9 +7,10 @@ import pytest
 
 from tui_transform.engine.sql.ctes import top_level_ctes
 from tui_transform.engine.sql.read_only import leaves_no_trace, only_reads
+from tui_transform.engine.sql.references import references
 from tui_transform.engine.sql.statements import read_create
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.tables import tables_read, uses_of
+from tui_transform.engine.sql.table_aliases import uses_of
 from tui_transform.engine.warehouses.duckdb.statements import files_read, read_attach
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX as DUCKDB
 from tui_transform.engine.warehouses.snowflake.syntax import SYNTAX as SNOWFLAKE
@@ -70,7 +71,7 @@ def test_scripts_split_where_duckdb_splits_them():
 
 def test_the_quote_mark_is_the_warehouses():
     syntax = Syntax(comment="#[^\n]*", string='"[^"]*"', quote="`")
-    [table] = tables_read('select "from a" from `b;``c`.d # from e', syntax)
+    [table] = references('select "from a" from `b;``c`.d # from e', syntax).tables
     assert [part.unquoted for part in table.parts] == ["b;`c", "d"]
 
 
@@ -79,7 +80,7 @@ def test_the_quote_mark_is_the_warehouses():
 def test_long_runs_of_one_thing_are_read_once(syntax, filler):
     sql = "with a as (select '" * (filler == "\\'") + "select " + filler * 20_000
     assert only_reads(sql, syntax) == (filler != "(copy ")
-    assert len(list(tables_read(sql, syntax))) < 20_000
+    assert len(list(references(sql, syntax).tables)) < 20_000
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_reads_may_mention_writes(statement):
     ],
 )
 def test_tables_are_found_in_from_clauses(syntax, sql, tables):
-    assert [[part.unquoted for part in name.parts] for name in tables_read(sql, syntax)] == tables
+    assert [[part.unquoted for part in name.parts] for name in references(sql, syntax).tables] == tables
 
 
 def test_a_name_is_used_only_whole_and_in_code():

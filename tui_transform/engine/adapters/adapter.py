@@ -16,7 +16,7 @@ from tui_transform.engine.adapters.relation_cache import RelationCache
 from tui_transform.engine.adapters.sandbox import Sandbox, require_reading
 from tui_transform.engine.adapters.session import QueryResult as QueryResult
 from tui_transform.engine.adapters.session import Session
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import ErrorKind, TransformError, refusal
 from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.nodes import Node, Source
 from tui_transform.engine.core.relation import Policy, Relation
@@ -108,9 +108,8 @@ class Adapter(ABC):
     def reach(self, other: Self, relation: Relation) -> AbstractContextManager[Relation]:
         """A relation of another target, under a name that this one can read while the context lasts."""
         if self.server is None or self.server != other.server:
-            raise TransformError(
-                "The other target is in another account or on another server, and a query runs inside one.",
-                ErrorKind.RUNTIME,
+            raise refusal(
+                "The other target is in another account or on another server, and a query runs inside one."
             )
         return nullcontext(relation)
 
@@ -146,9 +145,8 @@ class Adapter(ABC):
 
     def connect_confined(self, bounds: Bounds) -> Session:
         """One on which no query reaches the environment, credentials, or a file out of bounds."""
-        raise TransformError(
+        raise refusal(
             f"An agent's SQL cannot be confined on {self.type} through its plugin.",
-            ErrorKind.RUNTIME,
             hint="To leave that to the rights of the profile's login, start with --trust-warehouse.",
         )
 

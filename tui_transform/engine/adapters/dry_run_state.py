@@ -8,8 +8,7 @@ from typing import Literal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.sql.statements import read_create
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited
-from tui_transform.engine.sql.tables import uses_of
+from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited, uses_of
 
 
 @dataclass

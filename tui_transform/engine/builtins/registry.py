@@ -133,7 +133,10 @@ def helpers_of(macro: PythonMacro) -> set[str]:
 
 
 def built_with(macro: PythonMacro) -> tuple[str, ...]:
-    """The kinds of node that a macro helps to build: `BUILT_WITH` of its module or folder, or else all."""
+    """The kinds of node that a macro helps to build: `BUILT_WITH` of its module or folder, or else all.
+
+    A warehouse's form of a shared macro is never asked.
+    """
     name = macro.function.__module__
     module = sys.modules[name]
     folder = sys.modules[name.rpartition(".")[0]]

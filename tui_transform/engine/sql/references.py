@@ -5,7 +5,6 @@ import re
 from msgspec import Struct
 
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.tables import CALLS_WITH_FROM
 from tui_transform.engine.sql.tokens import Name, Token
 
 _CLOCKS = frozenset({"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})
@@ -14,6 +13,7 @@ _RELATIVE_DAY = re.compile(rf"e?{_TIME_AND_ZONE}(now|today|tomorrow|yesterday){_
 # Only words that no warehouse takes for an alias: one that ended FROM early would hide a table.
 _AFTER_FROM = frozenset({"select", "where", "group", "order", "window", "union", "intersect", "except"})
 _BEFORE_A_TABLE = frozenset({"table", "pivot", "unpivot", "pivot_wider", "pivot_longer", "summarize"})
+_CALLS_WITH_FROM = frozenset({"extract", "trim", "substring", "overlay"})
 _STARTS_A_QUERY = frozenset({"select", "with", "from", "values"}) | _BEFORE_A_TABLE
 
 
@@ -60,7 +60,7 @@ def references(sql: str, syntax: Syntax) -> References:
         is_due = is_due and key == "("
         if key in ("(", "[", "{"):
             is_body = level.in_with and previous in ("as", "materialized")
-            levels.append(_Level(in_from=is_due, is_call=previous in CALLS_WITH_FROM, is_body=is_body))
+            levels.append(_Level(in_from=is_due, is_call=previous in _CALLS_WITH_FROM, is_body=is_body))
         elif key in (")", "]", "}"):
             if len(levels) > 1 and levels.pop().is_body and (name := levels[-1].next_cte):
                 levels[-1].ctes.add(name)

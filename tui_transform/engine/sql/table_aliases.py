@@ -62,6 +62,20 @@ def offset_before(edits: list[Edit], offset: int) -> int:
     return offset
 
 
+def uses_of(name: str, sql: str, syntax: Syntax) -> Iterator[tuple[int, int]]:
+    """Where the code spells a name just so, and not as the end of a longer one: each start and end."""
+    length = len(list(syntax.tokens(name)))
+    previous = ""
+    for token in syntax.tokens(sql) if name in sql else ():
+        if previous != "." and sql.startswith(name, token.start):
+            reader = syntax.read(sql, token.start)
+            for _ in range(length):
+                reader.advance()
+            if reader.offset == token.start + len(name):
+                yield token.start, reader.offset
+        previous = token.key
+
+
 def _unnamed(sql: str, texts: tuple[str, ...], syntax: Syntax) -> Iterator[tuple[str, int]]:
     """Each use as a table without an alias, and where it ends."""
     for before, token in pairwise(syntax.tokens(sql)):

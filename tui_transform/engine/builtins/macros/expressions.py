@@ -1,4 +1,4 @@
-"""Cross-database macros for text, aggregates, arrays and set operators.
+"""Cross-database macros for text, aggregates, arrays, set operators, types and casts.
 
 Some results start with a space, here and in the neighbouring modules. Templates trim the whitespace
 in front of those calls, and count on the macro to keep its SQL apart from the word before.
@@ -123,3 +123,53 @@ def except_(scope: NodeScope) -> str:
 @dispatched
 def intersect(scope: NodeScope) -> str:
     return "\nintersect\n"
+
+
+@dispatched
+def type_string(scope: NodeScope) -> str:
+    return "TEXT"
+
+
+@dispatched
+def type_timestamp(scope: NodeScope) -> str:
+    return "timestamp"
+
+
+@dispatched
+def type_float(scope: NodeScope) -> str:
+    return "float"
+
+
+@dispatched
+def type_numeric(scope: NodeScope) -> str:
+    return "numeric(28,6)"
+
+
+@dispatched
+def type_bigint(scope: NodeScope) -> str:
+    return "bigint"
+
+
+@dispatched
+def type_int(scope: NodeScope) -> str:
+    return "integer"
+
+
+@dispatched
+def type_boolean(scope: NodeScope) -> str:
+    return "boolean"
+
+
+@dispatched
+def cast(scope: NodeScope, field: Any, type: str) -> str:
+    return f" cast({field} as {type})"
+
+
+@dispatched
+def safe_cast(scope: NodeScope, field: Any, type: str) -> str:
+    return f" try_cast({field} as {type})"
+
+
+@dispatched
+def cast_bool_to_text(scope: NodeScope, field: Any) -> str:
+    return cast(scope, field, type_string(scope))

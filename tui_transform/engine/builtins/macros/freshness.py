@@ -5,7 +5,7 @@ from typing import Any
 from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.relation import Relation
 
 BUILT_WITH = ()
@@ -34,8 +34,7 @@ def collect_freshness_custom_sql(scope: NodeScope, source: Relation, loaded_at_q
 @dispatched
 def collect_freshness_from_metadata(scope: NodeScope, source: Relation) -> Any:
     """A warehouse that records when each table last changed has its own form of this."""
-    raise TransformError(
+    raise refusal(
         "This source needs a loaded_at_field or a loaded_at_query: "
-        f"{scope.runtime.adapter.type} does not record when a table last changed.",
-        ErrorKind.RUNTIME,
+        f"{scope.runtime.adapter.type} does not record when a table last changed."
     )

@@ -9,7 +9,7 @@ from tui_transform.engine.builtins.marks.stored import accumulates
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.graph.traversal import depth_first
 from tui_transform.engine.core.nodes import Buildable, Node, Snapshot
 from tui_transform.engine.core.relation import Relation
@@ -81,9 +81,8 @@ def refuse_emptied_inputs(scope: NodeScope) -> None:
     inputs = depth_first(scope.node.parents, lambda key: read_through(nodes.get(key)))
     if emptied := emptied_among(scope, inputs):
         names = " ".join(sorted(node.name for node in emptied))
-        raise TransformError(
+        raise refusal(
             f"A crash of the server emptied what '{scope.node.name}' reads: {names}.",
-            ErrorKind.RUNTIME,
             hint=f"`retry` builds it again if it was part of this run. Otherwise: build --select {names}",
         )
 
@@ -92,8 +91,7 @@ def refuse_adding_to_emptied(scope: NodeScope) -> None:
     """An incremental model is built afresh instead, unless its config forbids that."""
     cannot_refresh = isinstance(scope.node, Snapshot) or scope.config.get("full_refresh") is False
     if accumulates(scope) and cannot_refresh and was_emptied(scope):
-        raise TransformError(
+        raise refusal(
             f"A crash of the server emptied {scope.this}, and new rows would not bring the old ones back.",
-            ErrorKind.RUNTIME,
             hint="Restore its rows, or drop the table to start over.",
         )

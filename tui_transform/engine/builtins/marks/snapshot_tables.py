@@ -6,7 +6,7 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.marks.partial_inputs import ancestors
 from tui_transform.engine.builtins.marks.stored import accumulates, count_rows, how_to_unmark
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.marks import mark_in
 from tui_transform.engine.core.nodes import Seed, Snapshot, Source
 from tui_transform.engine.core.relation import Relation
@@ -64,9 +64,8 @@ def _may_give_ids(scope: NodeScope) -> bool:
 
 
 def _refusal(scope: NodeScope, reason: str, release: str) -> TransformError:
-    return TransformError(
+    return refusal(
         f"'{scope.node.name}' would overwrite {scope.this}, {reason}.",
-        ErrorKind.RUNTIME,
         hint=f"Give the {scope.node.resource_type} another alias, or rename the table. "
         f"To let it have the table:\n{release}",
     )

@@ -8,7 +8,7 @@ from tui_transform.engine.builtins.marks.snapshot_tables import refuse_replacing
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.nodes import Buildable, Json, Model, Source
 
 
@@ -56,8 +56,7 @@ def _check_name_is_free(runtime: Runtime, pointer: Model) -> None:
 
     name = runtime.adapter.fold(runtime.relation_of(pointer))
     if owner := runtime.shared("built and source relations", owners).get(name):
-        raise TransformError(
+        raise refusal(
             f"Cannot create latest version pointer: {owner} is already aliased to '{pointer.alias}'.",
-            ErrorKind.RUNTIME,
             hint="Give latest_version_pointer another alias, or set its `enabled` to false.",
         )

@@ -20,8 +20,7 @@ from tui_transform.engine.core.reports.queries import CompiledSql, GroupBys, Lis
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.explore.rows import first_rows
 from tui_transform.engine.run.artifacts.semantic_manifest import Definition, is_time_spine, semantic_manifest
-from tui_transform.engine.sql.table_aliases import Edit, edited
-from tui_transform.engine.sql.tables import uses_of
+from tui_transform.engine.sql.table_aliases import Edit, edited, uses_of
 
 if TYPE_CHECKING:
     from tui_transform.engine.explore.metrics.planner import Planner

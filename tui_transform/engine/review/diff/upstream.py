@@ -14,8 +14,7 @@ from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.run.artifacts.build_stamps import has_stamp, is_its_query
-from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited
-from tui_transform.engine.sql.tables import uses_of
+from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited, uses_of
 
 
 class Upstream:

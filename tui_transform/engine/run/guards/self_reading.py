@@ -10,8 +10,8 @@ from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import PARTS, Policy, Relation
 from tui_transform.engine.run.guards.collisions import replaces_its_table
 from tui_transform.engine.sql.ctes import ctes_named
+from tui_transform.engine.sql.references import references
 from tui_transform.engine.sql.statements import read_create
-from tui_transform.engine.sql.tables import tables_read
 from tui_transform.engine.templating.macros import PythonMacro
 
 _PATH_SETTINGS = ("search_path", "schema")
@@ -39,9 +39,10 @@ def _check(scope: NodeScope, may_be_meant: bool) -> None:
     node = scope.node
     syntax = scope.syntax
     alias = node.alias.lower()
-    namesakes = [name for name in tables_read(scope.sql, syntax) if name.parts[-1].unquoted.lower() == alias]
+    tables = references(scope.sql, syntax).tables
+    namesakes = [name for name in tables if name.parts[-1].unquoted.lower() == alias]
     if namesakes and may_be_meant:
-        typed = {name.text for name in tables_read(node.raw_code, syntax)}
+        typed = {name.text for name in references(node.raw_code, syntax).tables}
         namesakes = [name for name in namesakes if name.text in typed]
     for name in namesakes:
         parts = [part.text for part in name.parts]

@@ -1,1 +1,1 @@
-"""DuckDB. Only `database` and `session` import the driver."""
+"""DuckDB. Its driver is imported at the first statement."""

@@ -19,6 +19,7 @@ from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Policy, Relation
 from tui_transform.engine.core.reports.catalog import CatalogColumn, CatalogTable, TableMetadata
+from tui_transform.engine.core.secret_names import is_credential
 from tui_transform.engine.warehouses.duckdb.block_cache import STATEMENTS, BlockCache
 from tui_transform.engine.warehouses.duckdb.column import DuckDBColumn
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
@@ -92,7 +93,7 @@ class DuckDBAdapter(Adapter):
     def target_fields(self) -> dict[str, Any]:
         parsed = ("database", "schema", "path", "external_root", "disable_transactions")
         as_given = ("config_options", "extensions", "attach", "use_credential_provider", "plugins")
-        settings = {key: value for key, value in self.settings.settings.items() if not _is_credential(key)}
+        settings = {key: value for key, value in self.settings.settings.items() if not is_credential(key)}
         fields = {key: getattr(self.settings, key) for key in parsed} | {"settings": settings}
         return fields | {key: self.profile.get(key) for key in as_given}
 
@@ -286,7 +287,3 @@ def _fold(name: str) -> str:
     """Names ignore the case of ASCII letters only, quoted or not."""
     bare = str(name).strip('"')
     return bare.lower() if bare.isascii() else bare.encode().lower().decode()
-
-
-def _is_credential(setting: str) -> bool:
-    return any(word in setting.lower() for word in ("secret", "token", "password", "access_key"))

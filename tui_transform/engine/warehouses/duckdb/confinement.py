@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 from msgspec.structs import replace
 
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.files.bounds import Bounds
 from tui_transform.engine.core.secret_names import is_credential, secrets_inside
 from tui_transform.engine.warehouses.duckdb.database import open_database
@@ -56,7 +56,7 @@ def open_confined(profile: Profile, root: Path, bounds: Bounds) -> tuple[duckdb.
 def _confined_profile(profile: Profile, root: Path) -> Profile:
     if not (is_local(profile.path) or profile.path.startswith(IN_MEMORY)) or profile.is_ducklake:
         message = "A remote DuckDB database needs credentials that an agent's SQL could read."
-        raise TransformError(message, ErrorKind.RUNTIME, hint="To allow that, start with --trust-warehouse.")
+        raise refusal(message, hint="To allow that, start with --trust-warehouse.")
     exists = os.path.isfile(located(profile.path, root))
     options = _harmless(profile.config_options) | _AT_START | ({"access_mode": "read_only"} if exists else {})
     return replace(

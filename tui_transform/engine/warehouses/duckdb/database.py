@@ -8,12 +8,7 @@ import duckdb
 from tui_transform.engine.adapters.activity import pause
 from tui_transform.engine.adapters.profiles import profile_error
 from tui_transform.engine.warehouses.duckdb.errors import database_error, lock_error
-from tui_transform.engine.warehouses.duckdb.profile import (
-    Extension,
-    Profile,
-    located,
-    make_folder_for,
-)
+from tui_transform.engine.warehouses.duckdb.profile import Extension, Profile, located, make_folder_for
 from tui_transform.engine.warehouses.duckdb.session import retrying
 
 # Long enough for an idle background worker to let go of the file.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.adapters.adapter import Adapter
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.profile import Attachment, is_local, located, read_profile
 
@@ -22,7 +22,7 @@ def in_other_file(own: Adapter, other: Adapter, relation: Relation) -> AbstractC
     files = _files(own)
     path = _files(other).get(name, "")
     if is_local(path) and not Path(path).exists():
-        raise TransformError(f"The other target's database, {path}, does not exist.", ErrorKind.RUNTIME)
+        raise refusal(f"The other target's database, {path}, does not exist.")
     if open_as := next((known for known, file in files.items() if file == path), None):
         return nullcontext(relation.replace_path(database=open_as))
     return _attached(own, path, relation, _ALIAS if name in files else name)
@@ -52,9 +52,8 @@ def _attached(adapter: Adapter, path: str, relation: Relation, alias: str) -> It
         adapter.forget(attached.without_identifier())
         if alias == _ALIAS and (found := adapter.find_relation(attached)) and found.is_view:
             # Its SQL names its tables by database, so it would silently read this target's.
-            raise TransformError(
-                f"Both targets call their database '{relation.database}', so views cannot be compared.",
-                ErrorKind.RUNTIME,
+            raise refusal(
+                f"Both targets call their database '{relation.database}', so views cannot be compared."
             )
         yield attached
     finally:

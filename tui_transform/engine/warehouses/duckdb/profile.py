@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from tui_transform.engine.adapters.profiles import checked_profile, profile_error
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.warehouses.duckdb.syntax import is_quoted, literal, text_literal
 
 IN_MEMORY = ":memory:"
@@ -136,9 +136,7 @@ def make_folder_for(path: str) -> None:
         if is_local(path):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise TransformError(
-            f"The folder of {path} cannot be made: {error.strerror}.", ErrorKind.RUNTIME
-        ) from None
+        raise refusal(f"The folder of {path} cannot be made: {error.strerror}.") from None
 
 
 def _motherduck_name(key: str) -> str:

@@ -18,7 +18,7 @@ from tui_transform.engine.adapters.profiles import profile_error
 from tui_transform.engine.adapters.sandbox import require_reading
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.commands import Command
-from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError
+from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError, refusal
 from tui_transform.engine.core.nodes import Operation, Source
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.reports.catalog import CatalogTable
@@ -174,7 +174,7 @@ class PluginWarehouse(Adapter):
         scope = NodeScope(caller.runtime).bind(**context_override or {}) if caller else None
         macros = scope and (scope.runtime.macros.packages.get(project) or scope.macros)  # type: ignore[arg-type]
         if not (scope and macros and macro_name in macros):
-            raise TransformError(f"The plugin needs the macro '{macro_name}'.", ErrorKind.RUNTIME)
+            raise refusal(f"The plugin needs the macro '{macro_name}'.")
         if needs_conn:
             self.session.instance.connections.open(self.session.connection)
         return scope.invoke(macros[macro_name], **kwargs or {})

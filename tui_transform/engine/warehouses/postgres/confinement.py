@@ -4,7 +4,7 @@ A query can undo a SET ROLE, so what counts is every role that the login could t
 """
 
 from tui_transform.engine.adapters.session import Session
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 
 _FILE_ROLES = "'pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'"
 _FILE_FUNCTIONS = (
@@ -29,8 +29,7 @@ limit 1"""
 def require_ordinary_role(session: Session) -> None:
     for role, power in session.execute(_POWERS, fetch=True).rows:
         session.close()
-        raise TransformError(
+        raise refusal(
             f"The role {role} {power}, so an agent's SQL cannot be confined on this target.",
-            ErrorKind.RUNTIME,
             hint="Give agents a target with an ordinary role, or start with --trust-warehouse.",
         )

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.adapters.evidence import Description, Evidence, Key, Schema
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
 from tui_transform.engine.sql.tokens import with_depths
 from tui_transform.engine.warehouses.snowflake.dialect import DIALECT
 from tui_transform.engine.warehouses.snowflake.syntax import PAGE_ROWS, SYNTAX, like_pattern, text_literal
@@ -50,7 +50,7 @@ class _Reply(Row):
     """SHOW's columns differ between releases. One that is missing costs a build, and no more."""
 
     def __missing__(self, column: str) -> NoReturn:
-        raise TransformError(f"A reply has no column `{column}`.", ErrorKind.RUNTIME)
+        raise refusal(f"A reply has no column `{column}`.")
 
 
 class SnowflakeEvidence(Evidence):
@@ -70,12 +70,12 @@ class SnowflakeEvidence(Evidence):
         parameters = self._rows("show parameters in session")
         values = {row["key"]: row["value"] for row in parameters if row["key"] != "QUERY_TAG"}
         if values.get("SEARCH_PATH", "").replace(" ", "").lower() != _DEFAULT_SEARCH_PATH:
-            raise TransformError("SEARCH_PATH is not the default.", ErrorKind.RUNTIME)
+            raise refusal("SEARCH_PATH is not the default.")
         (session,) = self._rows(_SESSION)
         database, schema = self.search_path()[0]
         # It has no schema if that did not exist at login.
         if session.pop("in_database") != database or session.pop("in_schema") not in (schema, None):
-            raise TransformError("The session has left the target's schema.", ErrorKind.RUNTIME)
+            raise refusal("The session has left the target's schema.")
         return repr((session, sorted(values.items())))
 
     def search_path(self) -> list[Schema]:
@@ -171,7 +171,7 @@ class SnowflakeEvidence(Evidence):
             yield name, Description("")
         rows = self._rows(f"show user functions in database {_name(self.search_path()[0][:1])}")
         if len(rows) >= PAGE_ROWS:
-            raise TransformError("There are more functions than SHOW can list.", ErrorKind.RUNTIME)
+            raise refusal("There are more functions than SHOW can list.")
         for row in rows:
             yield row["name"].lower(), Description("", doubt="is a function that cannot be followed")
 

@@ -17,7 +17,7 @@ from tui_transform.engine.builtins.marks.partial_inputs import rebuilds_unasked
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.events import AppendNoted
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.request import Append
@@ -195,9 +195,8 @@ def _only_appends(scope: NodeScope) -> bool:
 
 def _undecided(scope: NodeScope) -> TransformError:
     name = scope.node.unique_id.split(".", 2)[2]
-    return TransformError(
+    return refusal(
         f"It is not known whether the run that is being retried added its rows to {scope.this}.",
-        ErrorKind.RUNTIME,
         hint="Nothing was written. Once the warehouse has finished that run's statement, look for the rows.\n"
         f"If they are there: tui-transform retry --appended {name}\n"
         f"If they are not:   tui-transform retry --not-appended {name}",

@@ -5,7 +5,7 @@ from datetime import datetime
 from tui_transform.engine.builtins.marks.stored import count_rows
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.engine.core.time_windows import row_filter
@@ -62,10 +62,9 @@ def refuse_rows_outside_batch(scope: NodeScope, rows: str) -> None:
     )
     for outside, earliest in scope.query(query):
         if outside:
-            raise TransformError(
+            raise refusal(
                 f"The query gives {count(outside, 'row')} whose {event_time} is outside the batch, "
                 f"such as {earliest or 'NULL'}. No other batch would give them, so they would be lost.",
-                ErrorKind.RUNTIME,
                 hint="Give the model and its inputs an `event_time` that means the same moment, or read the "
                 "inputs whole with `.render()`. If the rows are not wanted, filter them out by "
                 "`model.batch.event_time_start` and `model.batch.event_time_end`.",

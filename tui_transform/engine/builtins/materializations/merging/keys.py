@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.terminal import aligned_lines
 from tui_transform.engine.sql.syntax import Syntax
@@ -61,9 +61,8 @@ def refuse_conflicting_rows(
         cells = [list(map(shown_value, row[:-1])) for row in shown]
         table = "\n".join(aligned_lines(cells, " | "))
         more = "\n... and more" if len(conflicts.rows) > _ROWS_SHOWN else ""
-        raise TransformError(
+        raise refusal(
             f"The query gives duplicate values of the unique key ({key}) in rows that differ:\n{table}{more}",
-            ErrorKind.RUNTIME,
             hint="Nothing was written. Give each key one row, or add a column to `unique_key`.",
         )
 

@@ -7,7 +7,7 @@ from tui_transform.engine.builtins.macros.columns import ColumnPair, is_untyped,
 from tui_transform.engine.builtins.materializations.merging.keys import Fragments, Table, key_expressions
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import ErrorKind, TransformError, refusal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.sql.dialect import NUMBERS, TypeFamily
@@ -38,7 +38,7 @@ def refuse_lossy_casts(scope: NodeScope, rows: Table, pairs: Sequence[ColumnPair
         if example is not None
     ]
     if faults:
-        raise TransformError("\n".join(faults), ErrorKind.RUNTIME, hint=f"Nothing was written. {way_out}")
+        raise refusal("\n".join(faults), hint=f"Nothing was written. {way_out}")
 
 
 def refuse_lossy_keys(

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tui_transform.engine.builtins.materializations.merging.keys import aliased, key_aliases, shown_value
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.text.phrases import count
 from tui_transform.engine.sql.dialect import Dialect
 
@@ -127,11 +127,10 @@ def _refuse_guesses(scope: NodeScope, groups: str, keys: Sequence[str]) -> None:
         f"where ({meets_another}) or ({replaces_several}) limit 1"
     )
     for stored, *values in scope.query(query):
-        raise TransformError(
+        raise refusal(
             f"A new row has ({', '.join(map(shown_value, values))}) as its unique key ({', '.join(keys)}), "
             f"and so has the table, in {count(int(stored), 'different row')}. "
             "A NULL does not say whether they are the same thing.",
-            ErrorKind.RUNTIME,
             hint="No row was written. Give such rows a key, or set this under `flags:` in dbt_project.yml:\n"
             f"{FLAG}: true   # the new row replaces them\n"
             f"{FLAG}: false  # the new row is added",

@@ -6,12 +6,7 @@ It gives dbt's staging columns, so a project may replace the steps on either sid
 import re
 from collections.abc import Iterable, Sequence
 
-from tui_transform.engine.builtins.materializations.merging.keys import (
-    Table,
-    aliased,
-    key_aliases,
-    qualified,
-)
+from tui_transform.engine.builtins.materializations.merging.keys import Table, aliased, key_aliases, qualified
 from tui_transform.engine.builtins.materializations.snapshot.comparison import NEW, OLD, Comparison
 from tui_transform.engine.builtins.materializations.snapshot.statements import (
     ends_by_key,

@@ -9,8 +9,7 @@ import os
 from tui_transform.engine.adapters.session import Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.statements import filling_query, read_change, read_create
-from tui_transform.engine.sql.table_aliases import Edit, edited
-from tui_transform.engine.sql.tables import uses_of
+from tui_transform.engine.sql.table_aliases import Edit, edited, uses_of
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX
 

@@ -7,8 +7,6 @@ from tui_transform.engine.builtins.macros.expressions import string_agg
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 
-BUILT_WITH = ()
-
 _QUOTED = re.compile(r"\s*'[^']*'\s*")
 _WITH_ZONE = re.compile(r":[\d.]+\s*[-+A-Za-z]")
 

@@ -12,8 +12,6 @@ from tui_transform.engine.core.marks import Mark, with_mark
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.syntax import text_literal
 
-BUILT_WITH = ("function",)
-
 
 @builtin
 def duckdb__scalar_function_create_replace_signature_sql(

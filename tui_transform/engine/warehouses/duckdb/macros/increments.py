@@ -12,7 +12,6 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.macros.catalog import database_type
 
-BUILT_WITH = ("incremental", "snapshot")
 # Of all the relations that a name could mean. A view or a generated column may give other values each time.
 _ARE_STORED_TABLES = """select bool_and(is_stored) from (
     select table_name as name, type = 'duckdb' and sql not like '%GENERATED ALWAYS%' as is_stored

@@ -25,8 +25,6 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 
-BUILT_WITH = ("incremental",)
-
 Clause = Mapping[str, Any]
 
 # The short forms of what `merge_clauses` spells out.

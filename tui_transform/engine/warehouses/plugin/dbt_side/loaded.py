@@ -16,7 +16,7 @@ from msgspec.structs import asdict
 from tui_transform.engine.builtins.context.project_view import project_view
 from tui_transform.engine.builtins.query_comment import comment_settings
 from tui_transform.engine.builtins.runtime import Runtime
-from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError
+from tui_transform.engine.core.errors import ErrorKind, NeedsWarehouse, TransformError, refusal
 from tui_transform.engine.core.relation import Policy
 from tui_transform.engine.core.time_windows import OpenWindow
 from tui_transform.engine.warehouses.plugin.dbt_side.describing import imported
@@ -78,10 +78,7 @@ def _integration(catalog: Mapping[str, Any]) -> SimpleNamespace:
     wanted = catalog.get("active_write_integration")
     active = [one for one in offered if wanted in (None, one.get("name"))]
     if len(active) != 1:
-        raise TransformError(
-            f"In catalogs.yml, '{catalog.get('name')}' needs exactly one active write integration.",
-            ErrorKind.RUNTIME,
-        )
+        raise refusal(f"In catalogs.yml, '{catalog.get('name')}' needs exactly one active write integration.")
     fields = dict.fromkeys(_CATALOG_KEYS) | {"adapter_properties": {}} | active[0]
     return SimpleNamespace(**fields | {"name": catalog["name"], "catalog_name": catalog["name"]})
 

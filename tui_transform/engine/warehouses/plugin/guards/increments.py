@@ -27,12 +27,14 @@ from tui_transform.engine.builtins.materializations.merging.null_keys import (
     row_identity,
 )
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.warehouses.plugin.guards.attempts import Macro, can_ask, where_possible
-from tui_transform.engine.warehouses.plugin.guards.keys import (
+from tui_transform.engine.warehouses.plugin.guards.attempts import (
+    Macro,
+    can_ask,
     comparable_columns,
     dialect_of,
     key_type,
     keys_with_nulls,
+    where_possible,
 )
 
 

@@ -16,13 +16,15 @@ from tui_transform.engine.builtins.materializations.merging.null_keys import all
 from tui_transform.engine.builtins.materializations.snapshot.materialization import refuse_lossy_versions
 from tui_transform.engine.builtins.materializations.snapshot.statements import is_current
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
-from tui_transform.engine.warehouses.plugin.guards.attempts import Macro, can_ask, where_possible
-from tui_transform.engine.warehouses.plugin.guards.keys import (
+from tui_transform.engine.core.errors import ErrorKind, TransformError, refusal
+from tui_transform.engine.warehouses.plugin.guards.attempts import (
+    Macro,
+    can_ask,
     comparable_columns,
     dialect_of,
     key_type,
     keys_with_nulls,
+    where_possible,
 )
 
 _KEY_MACROS = ("unique_key_join_on", "unique_key_is_null", "unique_key_is_not_null")
@@ -122,9 +124,8 @@ def _refuse_old_marker(scope: NodeScope, table: Any) -> None:
             scope.runtime.started_at.year + 1, start.year if start else 0
         ):
             marker = scope.config.get("dbt_valid_to_current") or "null"
-            raise TransformError(
+            raise refusal(
                 f"The current versions in {table} end at {end}, and not at {marker}.",
-                ErrorKind.RUNTIME,
                 hint="Nothing was written. Set `dbt_valid_to_current` back, or change the table:\n"
                 f"update {table} set {valid_to} = {marker}\n"
                 f"where {valid_to} = (select max({valid_to}) from {table})",

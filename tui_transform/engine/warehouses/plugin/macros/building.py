@@ -8,13 +8,15 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 
 from tui_transform.engine.adapters.activity import uncancellable
+from tui_transform.engine.builtins.marks.stored import accumulates, write_mark
 from tui_transform.engine.builtins.materializations.seed import loading
 from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.nodes import Model, Seed, Snapshot
 from tui_transform.engine.seeds.agate_tables import as_seed_table
 from tui_transform.engine.warehouses.plugin.context import plugin_of
-from tui_transform.engine.warehouses.plugin.guards.building import guarding
+from tui_transform.engine.warehouses.plugin.guards.attempts import try_guards_sql
 from tui_transform.engine.warehouses.plugin.guards.seeds import prepared_seed
 
 
@@ -28,12 +30,22 @@ def node_session(scope: NodeScope, materialization: Any) -> Iterator[None]:
     config = scope.provided("config")
     before = scope.invoke(adapter.call, adapter.instance.pre_model_hook, config)
     try:
-        with guarding(scope):
-            yield
+        _prepare_guards(scope)
+        yield
+        if scope.window:  # so that a run that is killed leaves word of the batches to come
+            write_mark(scope)
     finally:
         with uncancellable():
             scope.invoke(adapter.call, adapter.instance.post_model_hook, config, before)
     adapter.finish_node(True)
+
+
+def _prepare_guards(scope: NodeScope) -> None:
+    is_marked = isinstance(scope.subject, Model | Seed | Snapshot)
+    if is_marked and scope.warehouse.find_relation(scope.this) is None:
+        scope.call("store_mark", scope.this, "")  # one may have outlived its relation
+    if accumulates(scope):
+        try_guards_sql(scope)
 
 
 @builtin

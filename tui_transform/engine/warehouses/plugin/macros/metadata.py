@@ -1,5 +1,6 @@
 """The engine's own questions, whose usual SQL not every warehouse takes."""
 
+import re
 from collections.abc import Container
 from datetime import datetime
 from functools import cache
@@ -12,6 +13,7 @@ from tui_transform.engine.builtins.macros import freshness
 from tui_transform.engine.builtins.registry import dispatched
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.sql.dialect import NUMBERS, TypeFamily
 from tui_transform.engine.warehouses.plugin.context import plugin_of
 
 
@@ -67,3 +69,24 @@ class _NamesWithColumn(Container[str]):
 @dispatched
 def list_names_with_column(scope: NodeScope, schema: Relation, column: str) -> Container[str]:
     return _NamesWithColumn(scope, schema, column)
+
+
+@dispatched
+def may_lose_values(scope: NodeScope, held: Column, fitted: Column) -> bool:
+    """Its casts are unknown, so only numbers, text and times are tried. It refuses too large a number."""
+    dialect = scope.dialect
+    has = dialect.type_family(held.dtype)
+    needs = dialect.type_family(fitted.dtype)
+    if dialect.unsized(held.dtype) == dialect.unsized(fitted.dtype) and has is not TypeFamily.TEXT:
+        return has is not None and _digits_after_point(held) > _digits_after_point(fitted)
+    if has is TypeFamily.INTEGER:
+        return needs is TypeFamily.FLOAT
+    if has is TypeFamily.MOMENT:
+        return needs is has and held.dtype.lower() != "date"
+    return has is not None and (needs in NUMBERS or (needs is TypeFamily.MOMENT and has is TypeFamily.TEXT))
+
+
+def _digits_after_point(column: Column) -> float:
+    """Of a decimal or a time. Without a size it may have any number."""
+    sized = re.search(r"(\d+)\s*\)", column.data_type)
+    return int(sized[1]) if sized else float("inf")

@@ -7,8 +7,6 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 
-BUILT_WITH = ()
-
 _A_YEAR = {"quarter": 4, "month": 12}
 # Each unit: the larger one that it is counted within, and how many of it that holds.
 _CLOCK_UNITS = {

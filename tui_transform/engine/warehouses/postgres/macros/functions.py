@@ -10,14 +10,11 @@ from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.postgres.dialect import DIALECT, text_literal
 from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
-from tui_transform.engine.warehouses.postgres.swap.catalog import Link, describe
+from tui_transform.engine.warehouses.postgres.swap.catalog import GRANTEE, Link, describe
 from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, with_detached
 from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate
 
-BUILT_WITH = ("function",)
-
 _PRIVILEGES = "pg_catalog.aclexplode(coalesce(p.proacl, pg_catalog.acldefault('f', p.proowner))) as held"
-_GRANTEE = "case held.grantee when 0 then 'public' else held.grantee::regrole::text end"
 
 
 def _signature(scope: NodeScope, relation: Relation, types: str) -> str:
@@ -61,7 +58,7 @@ def postgres__get_show_function_grant_sql(scope: NodeScope, relation: Relation) 
     """A new function can be run by everyone, which is a grant like any other."""
     oid = _oid(_signature(scope, relation, function_of(scope).argument_types))
     return (
-        f"select {_GRANTEE} as grantee, held.privilege_type from pg_catalog.pg_proc as p, {_PRIVILEGES}\n"
+        f"select {GRANTEE} as grantee, held.privilege_type from pg_catalog.pg_proc as p, {_PRIVILEGES}\n"
         f"where p.oid = {oid} and held.grantee <> p.proowner and held.grantor = p.proowner"
     )
 
@@ -106,7 +103,7 @@ def _recreate(scope: NodeScope, relation: Relation, signature: str, build_sql: s
 def _grants(scope: NodeScope, signature: str) -> dict[str, str]:
     """For each role that may run it, how its GRANT ends."""
     rows = postgres_of(scope).rows(
-        f"select {_GRANTEE}, bool_or(held.is_grantable) from pg_catalog.pg_proc as p, {_PRIVILEGES}\n"
+        f"select {GRANTEE}, bool_or(held.is_grantable) from pg_catalog.pg_proc as p, {_PRIVILEGES}\n"
         f"where p.oid = {_oid(signature)} group by 1"
     )
     return {grantee: " with grant option" if may_grant else "" for grantee, may_grant in rows}

@@ -16,8 +16,6 @@ from tui_transform.engine.warehouses.postgres.macros.adapter_methods import post
 from tui_transform.engine.warehouses.postgres.macros.replacing import changes_last
 from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate
 
-BUILT_WITH = ("incremental", "snapshot")
-
 
 @builtin
 def postgres__get_incremental_default_sql(scope: NodeScope, arg_dict: Arguments) -> Any:

@@ -9,8 +9,6 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.seeds.agate_tables import as_seed_table
 from tui_transform.engine.warehouses.postgres.dialect import CopyRows
 
-BUILT_WITH = ("seed",)
-
 
 @builtin
 def postgres__load_csv_rows(scope: NodeScope, model: Model, agate_table: Any) -> str:

@@ -5,8 +5,6 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
 
-BUILT_WITH = ()
-
 _HAS_PAGES = "pg_catalog.pg_relation_size(c.oid) > 0"
 
 

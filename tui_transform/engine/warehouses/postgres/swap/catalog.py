@@ -15,6 +15,7 @@ COLUMN_TYPE = """format_type(a.atttypid, a.atttypmod)
 COLUMNS_OF_C = """pg_attribute as a where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped
     order by a.attnum"""
 OPTIONS_OF_C = "coalesce(' with (' || array_to_string(c.reloptions, ', ') || ')', '')"
+GRANTEE = "case held.grantee when 0 then 'public' else held.grantee::regrole::text end"
 RULES_ON = """pg_depend as d join pg_rewrite as r on r.oid = d.objid
     and d.classid = 'pg_rewrite'::regclass and d.refclassid = 'pg_class'::regclass"""
 

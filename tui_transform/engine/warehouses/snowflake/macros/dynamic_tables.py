@@ -9,7 +9,7 @@ from tui_transform.engine.builtins.macros.creation import check_contract
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin, materialization
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.snowflake.macros.clauses import configured, refuse_iceberg, words
 from tui_transform.engine.warehouses.snowflake.macros.dynamic_settings import (
@@ -61,12 +61,11 @@ def _updated_in_place(
             f"{target} has changed ({cause or '; '.join(changes)}), and on_configuration_change is {policy}."
         )
         if policy == "fail":
-            raise TransformError(text, ErrorKind.RUNTIME)
+            raise refusal(text)
         scope.warn(text)
     elif cause and frozen_condition(shown):
-        raise TransformError(
+        raise refusal(
             f"{target} has changed ({cause}), and making it afresh would lose its frozen rows.",
-            ErrorKind.RUNTIME,
             hint="Run with --full-refresh to compute them again, or set on_configuration_change: continue.",
         )
     elif cause:

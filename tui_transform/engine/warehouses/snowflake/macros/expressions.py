@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from tui_transform.engine.adapters.column import Column
+from tui_transform.engine.builtins.macros.long_values import start_of_value
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.warehouses.snowflake.syntax import text_literal
-
-BUILT_WITH = ()
 
 _SPATIAL = ("geography", "geometry")
 _SEMI_STRUCTURED = ("variant", "array", "object", "map", "vector")
@@ -75,3 +75,12 @@ def snowflake__fixture_cast(scope: NodeScope, field: Any, type: str) -> str:
 
 def _as_text(field: Any) -> Any:
     return text_literal(str(field)) if isinstance(field, int | float) else field
+
+
+@builtin
+def snowflake__start_of_value(scope: NodeScope, column: Column, length: int) -> str | None:
+    if column.dtype == "BINARY":
+        return f"lower(hex_encode(left({column.quoted}, {length})))"
+    if column.dtype in ("VARIANT", "OBJECT", "ARRAY"):
+        return f"left(to_json(cast({column.quoted} as variant)), {length})"
+    return start_of_value(scope, column, length)

@@ -14,8 +14,6 @@ from tui_transform.engine.warehouses.snowflake.dialect import DIALECT
 from tui_transform.engine.warehouses.snowflake.macros.sessions import snowflake_of
 from tui_transform.engine.warehouses.snowflake.syntax import like_pattern, text_literal
 
-BUILT_WITH = ("function",)
-
 
 def _scalar_signature(scope: NodeScope, relation: Relation, arguments_macro: str, *options: str) -> str:
     language = f"language {function_of(scope).language}"

@@ -14,7 +14,7 @@ from tui_transform.engine.builtins.materializations.merging.keys import Fragment
 from tui_transform.engine.builtins.materializations.merging.schema_changes import Changes
 from tui_transform.engine.builtins.registry import builtin, dispatched
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import Cancelled, ErrorKind, TransformError
+from tui_transform.engine.core.errors import Cancelled, TransformError, refusal
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 from tui_transform.engine.warehouses.snowflake.column import SnowflakeColumn
 from tui_transform.engine.warehouses.snowflake.macros.clauses import refuse_iceberg
@@ -131,9 +131,8 @@ def snowflake__sync_column_schemas(
     for new, old in paired(scope, changes["source_columns"], changes["target_columns"]):
         is_retyped = on_schema_change == "sync_all_columns" and fold_name(scope, old.name) in retyped
         if is_retyped and not _can_alter(old, new):
-            raise TransformError(
+            raise refusal(
                 f"Snowflake cannot change the column '{old.name}' from {old.data_type} to {new.data_type}.",
-                ErrorKind.RUNTIME,
                 hint="Run with --full-refresh to rebuild the table, or cast the column in the model.",
             )
     return scope.call("default__sync_column_schemas", on_schema_change, target_relation, changes)

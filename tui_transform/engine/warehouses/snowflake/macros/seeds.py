@@ -26,8 +26,6 @@ from tui_transform.engine.warehouses.snowflake.macros.clauses import (
     words,
 )
 
-BUILT_WITH = ("seed",)
-
 # A type that text can be cast to, without whatever follows it in a definition, such as `not null`.
 _PARSED_TYPE = re.compile(
     r"(?:\w*int(?:eger)?|num\w+|dec\w*|float\d?|double|real|bool\w*|date\w*|time\w*|(?:var)?binary)\b"

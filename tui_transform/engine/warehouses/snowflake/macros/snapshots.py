@@ -14,8 +14,6 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
 
-BUILT_WITH = ("snapshot",)
-
 
 @builtin
 def snowflake__snapshot_merge_sql(

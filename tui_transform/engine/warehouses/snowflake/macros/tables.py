@@ -21,10 +21,7 @@ from tui_transform.engine.warehouses.snowflake.macros.clauses import (
     table_kind,
     words,
 )
-from tui_transform.engine.warehouses.snowflake.macros.contracts import (
-    as_contracted,
-    check_contract_for_table,
-)
+from tui_transform.engine.warehouses.snowflake.macros.contracts import as_contracted, check_contract_for_table
 from tui_transform.engine.warehouses.snowflake.syntax import text_literal
 
 

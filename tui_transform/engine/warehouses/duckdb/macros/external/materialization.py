@@ -8,7 +8,7 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.registry import builtin, materialization
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import location_exists
@@ -79,9 +79,8 @@ def _refuse_rounding(scope: NodeScope, staged: Relation, columns: list[Column]) 
             rounded = f"try_cast(cast({value} as double) as {column.dtype}) is distinct from {value}"
             query = f"select {value} from {staged} where {rounded} limit 1"
             if rows := ddl.execute(scope, query, fetch=True).rows:
-                raise TransformError(
+                raise refusal(
                     f"Parquet would round {rows[0][0]} in the {column.dtype} column {value}.",
-                    ErrorKind.RUNTIME,
                     hint="Cast it to `decimal(38, 0)` to keep every digit, or to `double` to round it.",
                 )
 

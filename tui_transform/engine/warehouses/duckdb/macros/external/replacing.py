@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import TransformError, refusal
 from tui_transform.engine.core.files.text import write_atomically
 from tui_transform.engine.warehouses.duckdb.macros.external.files import ExternalFiles
 from tui_transform.engine.warehouses.duckdb.profile import located
@@ -50,9 +50,7 @@ class ExternalFolder:
             outgoing |= set(filter(self._is_named_as_ours, old))
         elif outgoing and not self._files.is_on("overwrite_or_ignore"):
             hint = "Add `overwrite: true` to the model's `options`."
-            raise TransformError(
-                f"{self._folder / min(outgoing)} exists already.", ErrorKind.RUNTIME, hint=hint
-            )
+            raise refusal(f"{self._folder / min(outgoing)} exists already.", hint=hint)
         self._refuse_leftovers(old - outgoing, new)
         for file in outgoing:
             self._move(self._folder / file, self._work / "old" / file)
@@ -98,9 +96,8 @@ def leftover_error(file: str, may_be_ours: bool) -> TransformError:
         "To replace every file, set `overwrite: true` in the model's `options`. "
         "To go on reading earlier partitions, set the config `keep_partitions: true`."
     )
-    return TransformError(
+    return refusal(
         f"The model would also read {file}, which this build does not write.",
-        ErrorKind.RUNTIME,
         hint=choice if may_be_ours else "Move that file, or give the model a folder of its own.",
     )
 

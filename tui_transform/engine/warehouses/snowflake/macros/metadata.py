@@ -1,18 +1,18 @@
-"""The freshness of sources that name no column: when Snowflake last saw each table change."""
+"""What Snowflake records of a relation: when it last changed, its comment and its columns."""
 
 import threading
 from typing import Any
 
 from tui_transform.engine.adapters.session import QueryResult
+from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.context.results import StoredResult
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
-from tui_transform.engine.core.errors import ErrorKind, TransformError
+from tui_transform.engine.core.errors import ErrorKind, TransformError, refusal
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.snowflake.macros.sessions import snowflake_of
-
-BUILT_WITH = ()
+from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row, snowflake_of
+from tui_transform.engine.warehouses.snowflake.syntax import text_literal
 
 
 @builtin
@@ -28,9 +28,8 @@ def snowflake__collect_freshness_from_metadata(scope: NodeScope, source: Relatio
         )
     row = tables[schema, name]
     if row["table_type"] == "VIEW":
-        raise TransformError(
+        raise refusal(
             f"{source.render()} is a view, and Snowflake records only when its definition changed.",
-            ErrorKind.RUNTIME,
             hint="Give the source a loaded_at_field or a loaded_at_query.",
         )
     moments = (row["last_altered"], row["snapshotted_at"])
@@ -47,3 +46,17 @@ def _last_altered(scope: NodeScope, source: Relation) -> dict[tuple[str, str], A
     fields = f"table_schema, table_name, table_type, last_altered, {now} as snapshotted_at"
     (query,) = adapter.information_schema("tables", fields, [source, *neighbours])
     return {(row["table_schema"], row["table_name"]): row for row in adapter.records(query)}
+
+
+@builtin
+def snowflake__list_names_with_column(scope: NodeScope, schema: Relation, column: str) -> set[str]:
+    """A schema that cannot be listed must not stop the models in it."""
+    with ddl.unless_refused():
+        rows = snowflake_of(scope).records(f"show columns like {text_literal(column)} in schema {schema}")
+        return {row["table_name"] for row in rows if row["column_name"].lower() == column}
+    return set()
+
+
+@builtin
+def snowflake__fetch_relation_comment(scope: NodeScope, relation: Relation) -> str | None:
+    return shown_row(scope, "objects", relation).get("comment")
