@@ -1,10 +1,12 @@
 """What a node of a dry run is doing, which decides what becomes of its statements."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tui_transform.engine.adapters.session import QueryResult
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.sql.statements import read_create
 from tui_transform.engine.sql.syntax import Syntax
@@ -57,3 +59,13 @@ class Drafts:
 def empty_select(columns: list[tuple[str, str]]) -> str:
     """A query without rows, from quoted names and types."""
     return f"select {', '.join(f'cast(null as {kind}) as {name}' for name, kind in columns)} where false"
+
+
+def with_real_rows(empty: QueryResult, read: Callable[[], QueryResult]) -> QueryResult:
+    """The stand-ins know the new columns, and the warehouse knows the rows."""
+    try:
+        real = read()
+    except TransformError:
+        node_state().guessed = True
+        return empty
+    return real if real.columns == empty.columns else empty

@@ -1,6 +1,7 @@
 """How a warehouse shows that a relation is as it was. Equal answers must prove it: in doubt, they differ."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 Key = tuple[str, str, str]  # a name as `Adapter.fold` gives it
@@ -63,6 +64,7 @@ class Evidence:
         """The server's version, and whatever about the session can change a query's result."""
         return ""
 
+    @cached_property
     def search_path(self) -> list[Schema]:
         """Where a name without a schema is looked for."""
         return []

@@ -58,7 +58,7 @@ class Tracer:
         key = key_of_name(self._adapter, name)
         if len(name.parts) > 2:
             return [key]
-        places = [*filter(None, [home]), *self._ledger.evidence.search_path()]
+        places = [*filter(None, [home]), *self._ledger.evidence.search_path]
         meanings = [(database, key[1] or schema, key[2]) for database, schema in places]
         return list(dict.fromkeys([key, *meanings] if key[1] else meanings))
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from tui_transform.engine.adapters.activity import Activity
 from tui_transform.engine.adapters.adapter import Adapter
@@ -39,6 +39,8 @@ from tui_transform.engine.warehouses.duckdb.write_turns import end_turn, take_tu
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+    from tui_transform.engine.builtins.scope import NodeScope
 
 _RELATIONS = """select * from (
     select database_name, schema_name, table_name as name, 'table' as type, comment from duckdb_tables()
@@ -287,3 +289,7 @@ def _fold(name: str) -> str:
     """Names ignore the case of ASCII letters only, quoted or not."""
     bare = str(name).strip('"')
     return bare.lower() if bare.isascii() else bare.encode().lower().decode()
+
+
+def duckdb_of(scope: "NodeScope") -> DuckDBAdapter:
+    return cast(DuckDBAdapter, scope.runtime.adapter)

@@ -103,11 +103,8 @@ class DuckDBEvidence(Evidence):
     def settings(self) -> str:
         return repr(self._rows(_SETTINGS))
 
-    def search_path(self) -> list[Schema]:
-        return self._search_path
-
     @cached_property
-    def _search_path(self) -> list[Schema]:
+    def search_path(self) -> list[Schema]:
         [(database, schemas, path)] = self._rows(
             "select current_database(), current_schemas(true), current_setting('search_path')"
         )

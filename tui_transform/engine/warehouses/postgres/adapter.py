@@ -22,6 +22,7 @@ from tui_transform.engine.warehouses.postgres.macro_aliases import MACRO_ALIASES
 from tui_transform.engine.warehouses.postgres.profile import read_profile
 
 if TYPE_CHECKING:
+    from tui_transform.engine.builtins.scope import NodeScope
     from tui_transform.engine.warehouses.postgres.session import PostgresSession, TypeNames
 
 # By `pg_class.relkind`
@@ -181,3 +182,7 @@ class PostgresAdapter(Adapter):
             column = CatalogColumn(*about_column)
             tables[schema, name].columns[column.name] = column
         return list(tables.values())
+
+
+def postgres_of(scope: "NodeScope") -> PostgresAdapter:
+    return cast(PostgresAdapter, scope.warehouse)

@@ -127,11 +127,8 @@ class PostgresEvidence(Evidence):
     def settings(self) -> str:
         return repr(self._rows(_SETTINGS))
 
-    def search_path(self) -> list[Schema]:
-        return self._search_path
-
     @cached_property
-    def _search_path(self) -> list[Schema]:
+    def search_path(self) -> list[Schema]:
         rows = self._rows("select pg_catalog.unnest(pg_catalog.current_schemas(true))::text")
         return [(self._database, schema) for (schema,) in rows if not schema.startswith("pg_temp")]
 

@@ -31,6 +31,7 @@ from tui_transform.engine.warehouses.snowflake.syntax import (
 )
 
 if TYPE_CHECKING:
+    from tui_transform.engine.builtins.scope import NodeScope
     from tui_transform.engine.warehouses.snowflake.login import Logins
     from tui_transform.engine.warehouses.snowflake.session import SnowflakeSession
 
@@ -251,3 +252,7 @@ def _relation(row: Mapping[str, Any]) -> Relation:
     return DIALECT.relation(
         row["database_name"], row["schema_name"], row["name"], kind, comment=row.get("comment")
     )
+
+
+def snowflake_of(scope: "NodeScope") -> SnowflakeAdapter:
+    return cast(SnowflakeAdapter, scope.warehouse)

@@ -7,7 +7,7 @@ Policies are looked for in a query's plan, since POLICY_REFERENCES hides them fr
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NoReturn
 
 from tui_transform.engine.adapters.adapter import Adapter
@@ -72,12 +72,13 @@ class SnowflakeEvidence(Evidence):
         if values.get("SEARCH_PATH", "").replace(" ", "").lower() != _DEFAULT_SEARCH_PATH:
             raise refusal("SEARCH_PATH is not the default.")
         (session,) = self._rows(_SESSION)
-        database, schema = self.search_path()[0]
+        database, schema = self.search_path[0]
         # It has no schema if that did not exist at login.
         if session.pop("in_database") != database or session.pop("in_schema") not in (schema, None):
             raise refusal("The session has left the target's schema.")
         return repr((session, sorted(values.items())))
 
+    @cached_property
     def search_path(self) -> list[Schema]:
         adapter = self._adapter
         database, schema, _ = adapter.fold(adapter.relation(adapter.database, adapter.schema))
@@ -144,7 +145,7 @@ class SnowflakeEvidence(Evidence):
         """`functions` has only those of the target's database that this role may use."""
         if not query:
             return "is a view whose definition is hidden"
-        if key[0] == self.search_path()[0][0] and shown["owner"] == self._once(_SESSION)[0]["role"]:
+        if key[0] == self.search_path[0][0] and shown["owner"] == self._once(_SESSION)[0]["role"]:
             return ""
         built_in = {row["name"].lower() for row in self._once("show functions") if row["is_builtin"] == "Y"}
         calls = SYNTAX.calls(query).difference(built_in, _PURE_TABLE_FUNCTIONS)
@@ -169,7 +170,7 @@ class SnowflakeEvidence(Evidence):
         """The syntax knows the built-in ones that vary, and doubts any call that names a schema."""
         for name in _PURE_TABLE_FUNCTIONS:
             yield name, Description("")
-        rows = self._rows(f"show user functions in database {_name(self.search_path()[0][:1])}")
+        rows = self._rows(f"show user functions in database {_name(self.search_path[0][:1])}")
         if len(rows) >= PAGE_ROWS:
             raise refusal("There are more functions than SHOW can list.")
         for row in rows:

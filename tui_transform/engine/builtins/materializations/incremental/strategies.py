@@ -39,7 +39,7 @@ _TARGET_ALIASES = (DEST, "DBT_INCREMENTAL_TARGET", "DBT_INTERNAL_TARGET")
 _MISSPELLING = 0.85  # how alike two names must be: `created_by` is no slip for `created_at`
 
 
-def _keyed(arguments: Arguments) -> list[Any]:
+def merge_arguments(arguments: Arguments) -> list[Any]:
     names = ("target_relation", "temp_relation", "unique_key", "dest_columns", "incremental_predicates")
     return [arguments.get(name) for name in names]
 
@@ -95,31 +95,29 @@ def get_incremental_default_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
 
 @dispatched
 def get_incremental_append_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
-    target, source, _, columns, _ = _keyed(arg_dict)
+    target, source, _, columns, _ = merge_arguments(arg_dict)
     return scope.call("get_insert_into_sql", target, source, columns)
 
 
 @dispatched
 def get_incremental_delete_insert_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
-    return scope.call("get_delete_insert_merge_sql", *_keyed(arg_dict))
+    return scope.call("get_delete_insert_merge_sql", *merge_arguments(arg_dict))
 
 
 @dispatched
 def get_incremental_merge_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
-    return scope.call("get_merge_sql", *_keyed(arg_dict))
+    return scope.call("get_merge_sql", *merge_arguments(arg_dict))
 
 
 @dispatched
 def get_incremental_insert_overwrite_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
-    target, source, _, columns, predicates = _keyed(arg_dict)
+    target, source, _, columns, predicates = merge_arguments(arg_dict)
     return scope.call("get_insert_overwrite_merge_sql", target, source, columns, predicates)
 
 
 def merges_batches(scope: NodeScope) -> bool:
-    is_keyed_batch = scope.config.get("incremental_strategy") == "microbatch" and scope.config.get(
-        "unique_key"
-    )
-    return bool(is_keyed_batch) and scope.runtime.adapter.batches_merge_by_key
+    is_batch = scope.config.get("incremental_strategy") == "microbatch"
+    return is_batch and bool(scope.config.get("unique_key")) and scope.runtime.adapter.batches_merge_by_key
 
 
 @dispatched
@@ -127,7 +125,7 @@ def get_incremental_microbatch_sql(scope: NodeScope, arg_dict: Arguments) -> str
     """Replaces the batch's rows. Rows of other batches are left out, or each run would add them again."""
     if merges_batches(scope):
         return str(scope.dispatch("get_incremental_merge_sql", "dbt")(arg_dict))
-    target, source, _, columns, predicates = _keyed(arg_dict)
+    target, source, _, columns, predicates = merge_arguments(arg_dict)
     in_batch = batch_condition(scope)
     refuse_rows_outside_batch(scope, str(source))
     delete = f"delete from {as_predicates_name_it(target, predicates)}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from tui_transform.engine.adapters.dry_run_state import empty_select, node_state
+from tui_transform.engine.adapters.dry_run_state import empty_select, node_state, with_real_rows
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
@@ -93,7 +93,9 @@ class BindingSession(Session):
         elif kind in _CONTAINED:
             result = self._memory.send(sql, bindings, fetch, limit)
             if kind in SYNTAX.query_words and step == "compile" and not _reads_the_catalog(sql):
-                return self._with_real_rows(result, statement, bindings, limit)
+                return with_real_rows(
+                    result, lambda: self._real(statement).send(statement, bindings, True, limit)
+                )
             if kind in SYNTAX.query_words and step == "add" and not _reads_the_catalog(sql):
                 return self._with_rows_to_come(result, sql, bindings, limit)
         self._rows.note(sql, node_state().withheld, step == "seed")
@@ -110,17 +112,6 @@ class BindingSession(Session):
             else:
                 kind = "temp table" if create.is_temporary else "table"
                 self._memory.execute(f"create or replace {kind} {create.name.text} as {columns}")
-
-    def _with_real_rows(
-        self, empty: QueryResult, query: str, bindings: Sequence[Any] | None, limit: int | None
-    ) -> QueryResult:
-        """The stand-ins know the new columns, and the warehouse knows the rows."""
-        try:
-            real = self._real(query).send(query, bindings, True, limit)
-        except TransformError:
-            node_state().guessed = True
-            return empty
-        return real if real.columns == empty.columns else empty
 
     def _with_rows_to_come(
         self, empty: QueryResult, query: str, bindings: Sequence[Any] | None, limit: int | None

@@ -6,13 +6,8 @@ from tui_transform.engine.builtins import ddl
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.duckdb.adapter import DuckDBAdapter
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 from tui_transform.engine.warehouses.duckdb.syntax import text_literal
-
-
-def duckdb_of(scope: NodeScope) -> DuckDBAdapter:
-    assert isinstance(scope.runtime.adapter, DuckDBAdapter)
-    return scope.runtime.adapter
 
 
 @builtin

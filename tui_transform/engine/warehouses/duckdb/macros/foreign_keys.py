@@ -15,7 +15,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Model
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 
 _NAME_PART = re.compile(r'(?:"(?:[^"]|"")*"|[^."])+')
 

@@ -9,6 +9,7 @@ from tui_transform.engine.builtins.materializations.incremental.strategies impor
     Arguments,
     all_of,
     insert_action,
+    merge_arguments,
     merge_heading,
     merge_match,
     quoted_names,
@@ -49,13 +50,8 @@ def duckdb__get_incremental_merge_sql(scope: NodeScope, arg_dict: Arguments) -> 
     staged = scope.call("get_columns_in_relation", arg_dict["temp_relation"])
     given = {column.name.lower() for column in staged}
     columns = [column for column in arg_dict["dest_columns"] if column.name.lower() in given]
-    target = arg_dict["target_relation"]
-    source = arg_dict["temp_relation"]
-    key = arg_dict.get("unique_key")
     # dbt-duckdb skips the dispatch, so a project's `get_merge_sql` is one written for another warehouse.
-    return scope.call(
-        "duckdb__get_merge_sql", target, source, key, columns, arg_dict.get("incremental_predicates")
-    )
+    return scope.call("duckdb__get_merge_sql", *merge_arguments({**arg_dict, "dest_columns": columns}))
 
 
 @builtin

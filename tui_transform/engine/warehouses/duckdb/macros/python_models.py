@@ -10,7 +10,7 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 
 _WRITER = """
 

@@ -18,8 +18,8 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 from tui_transform.engine.warehouses.duckdb.macros import foreign_keys
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
 
 _SWAPS_A_VIEW = (
     *("get_create_view_as_sql", "create_view_as", "statement", "make_intermediate_relation"),

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from tui_transform.engine.adapters.dry_run_state import node_state
+from tui_transform.engine.adapters.dry_run_state import node_state, with_real_rows
 from tui_transform.engine.adapters.session import QueryResult, Session
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
@@ -160,7 +160,6 @@ class BindingSession(Session):
             self._on_stand_in(sql, name, [Edit(0, offset, "alter table")])
 
     def _answer(self, query: str, bindings: Bindings) -> QueryResult:
-        """The stand-ins know the new columns, and the real tables know the rows."""
         stand_ins = self._stand_ins
         state = node_state()
         if state.step == "add":
@@ -177,14 +176,9 @@ class BindingSession(Session):
         empty = stand_ins.send_redirected(query, [Edit(0, 0, "set transaction read only; ")], bindings)
         if state.step != "compile" or not stand_ins.may_be_read_by(query):
             return empty
-        self._reader = self._reader or self._connect()
-        try:
-            with self._reader.refusing_writes():
-                real = self._reader.send(query, bindings, True, None)
-        except TransformError:
-            state.guessed = True
-            return empty
-        return real if real.columns == empty.columns else empty
+        reader = self._reader = self._reader or self._connect()
+        with reader.refusing_writes():
+            return with_real_rows(empty, lambda: reader.send(query, bindings, True, None))
 
     def interrupt(self) -> None:
         for session in filter(None, (self._stand_ins.session, self._reader)):

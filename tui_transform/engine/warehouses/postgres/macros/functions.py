@@ -8,8 +8,8 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 from tui_transform.engine.warehouses.postgres.dialect import DIALECT, text_literal
-from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
 from tui_transform.engine.warehouses.postgres.swap.catalog import GRANTEE, Link, describe
 from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, with_detached
 from tui_transform.engine.warehouses.postgres.swap.locks import sqlstate
@@ -145,4 +145,4 @@ def _drop(
         return ""
 
     with adapter.transaction():
-        with_detached(scope, adapter, relation, attempt).conclude()
+        with_detached(scope, relation, attempt).conclude()

@@ -6,8 +6,8 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 from tui_transform.engine.warehouses.postgres.dialect import text_literal
-from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
 from tui_transform.engine.warehouses.postgres.swap.catalog import GRANTEE
 
 

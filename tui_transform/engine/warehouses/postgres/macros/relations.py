@@ -1,4 +1,4 @@
-"""Naming and renaming relations and schemas."""
+"""Naming relations, making schemas, and the methods that `adapter` has only here."""
 
 import os
 from contextlib import AbstractContextManager, nullcontext
@@ -7,6 +7,7 @@ from typing import Any
 
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 
 _ALIKE_BYTES = 56
@@ -56,3 +57,21 @@ def postgres__create_schema(scope: NodeScope, relation: Relation) -> str:
 def postgres__drop_schema(scope: NodeScope, relation: Relation) -> str:
     scope.provided("adapter").verify_database(relation.database)
     return str(scope.call("default__drop_schema", relation.include(database=False)))
+
+
+@builtin
+def postgres__adapter_verify_database(scope: NodeScope, database: str | None) -> str:
+    adapter = scope.runtime.adapter
+    if adapter.fold(adapter.dialect.relation(database))[0] != adapter.database:
+        raise TransformError(
+            f"Cross-db references not allowed in postgres ({database} vs {adapter.database}).",
+            hint="A connection reaches only the profile's database. Remove the node's `database`.",
+        )
+    return ""
+
+
+@builtin
+def postgres__adapter_timestamp_add_sql(
+    scope: NodeScope, add_to: str, number: int = 1, interval: str = "hour"
+) -> str:
+    return f"{add_to} + interval '{number} {interval}'"

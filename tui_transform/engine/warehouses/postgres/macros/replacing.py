@@ -12,7 +12,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.core.relation import DRAFT_SUFFIX, Relation
 from tui_transform.engine.sql.dialect import TypeFamily
-from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 from tui_transform.engine.warehouses.postgres.swap import catalog, changes
 from tui_transform.engine.warehouses.postgres.swap.catalog import Kind
 from tui_transform.engine.warehouses.postgres.swap.exchange import Exchange, drop_sql, replace_bare_view
@@ -45,7 +45,7 @@ def postgres__replace_node_view(scope: NodeScope, target: Relation, sql: str) ->
     )
     is_plain = is_ours and changes_last(scope) and not scope.config.get("sql_header")
     is_view = existing is not None and existing.is_view
-    if not (is_plain and is_view and replace_bare_view(scope, postgres_of(scope), target, sql)):
+    if not (is_plain and is_view and replace_bare_view(scope, target, sql)):
         scope.call("default__replace_node_view", target, sql)
 
 
@@ -64,9 +64,9 @@ def postgres__swap_in_relation(
             scope.call("create_indexes", draft)
             _indexed_as_draft[scope] = True
         if scope.uses_builtin("drop_relation", "rename_relation"):
-            Exchange(scope, warehouse, draft.incorporate(type=target.type), existing).perform()
+            Exchange(scope, draft.incorporate(type=target.type), existing).perform()
         else:
-            changes.vacate(scope, warehouse, existing)
+            changes.vacate(scope, existing)
             scope.call("default__swap_in_relation", draft, target, existing)
 
 
@@ -81,9 +81,9 @@ def postgres__drop_relation(scope: NodeScope, relation: Relation) -> Any:
         return scope.call("default__drop_relation", relation)
     warehouse = postgres_of(scope)
     relation = ddl.typed(scope, relation)
-    changes.bring_back_dependents(scope, warehouse)
+    changes.bring_back_dependents(scope)
     _await_successor(scope, relation)
-    changes.vacate(scope, warehouse, relation, drop_sql(scope, relation))
+    changes.vacate(scope, relation, drop_sql(scope, relation))
     warehouse.forget(relation)
     return ""
 
@@ -112,7 +112,7 @@ def postgres__get_replace_sql(
     """The caller sends the script, which says CASCADE, so the dependents must be off by then."""
     if _may_have_dependents(scope, existing_relation):
         _await_successor(scope, existing_relation)
-        changes.vacate(scope, postgres_of(scope), existing_relation)
+        changes.vacate(scope, existing_relation)
     return scope.call("default__get_replace_sql", existing_relation, target_relation, sql)
 
 
@@ -125,9 +125,9 @@ def postgres__rename_relation(scope: NodeScope, from_relation: Relation, to_rela
         scope.call("default__rename_relation", from_relation, to_relation)
     else:
         warehouse.begin()
-        changes.rename(scope, warehouse, ddl.typed(scope, from_relation), to_relation)
+        changes.rename(scope, ddl.typed(scope, from_relation), to_relation)
         ddl.note_rename(scope, from_relation, to_relation)
-    changes.bring_back_dependents(scope, warehouse)
+    changes.bring_back_dependents(scope)
     return ""
 
 
@@ -141,7 +141,7 @@ def postgres__reset_csv_table(
         dependents = catalog.dependents_of(warehouse, warehouse.oid_of(old_relation))
         if any(one.kind is Kind.FOREIGN_KEY for one in dependents):
             warehouse.begin()
-            changes.change(scope, warehouse, old_relation, "", lambda one: one.kind is Kind.FOREIGN_KEY)
+            changes.change(scope, old_relation, "", lambda one: one.kind is Kind.FOREIGN_KEY)
     return scope.call("default__reset_csv_table", model, full_refresh, old_relation, agate_table)
 
 
@@ -184,4 +184,4 @@ def _alter(scope: NodeScope, table: Relation, actions: list[str], columns: list[
     names = {name for column in columns for name in (column, scope.dialect.quote(column))}
     shapes = catalog.shapes(warehouse, warehouse.oid_of(table)) if columns else []
     numbers = [column.number for shape in shapes for column in shape.columns if column.name in names]
-    changes.change(scope, warehouse, table, sql, lambda dependent: dependent.reads_any(numbers))
+    changes.change(scope, table, sql, lambda dependent: dependent.reads_any(numbers))

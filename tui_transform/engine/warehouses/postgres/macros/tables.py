@@ -7,8 +7,8 @@ from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import BACKUP_SUFFIX, Relation
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 from tui_transform.engine.warehouses.postgres.dialect import stored_name, text_literal
-from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
 
 
 @builtin

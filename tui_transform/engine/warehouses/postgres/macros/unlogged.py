@@ -3,7 +3,7 @@
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.postgres.macros.adapter_methods import postgres_of
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 
 _HAS_PAGES = "pg_catalog.pg_relation_size(c.oid) > 0"
 

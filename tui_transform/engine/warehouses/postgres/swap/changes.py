@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.postgres.adapter import KINDS, PostgresAdapter
+from tui_transform.engine.warehouses.postgres.adapter import KINDS, postgres_of
 from tui_transform.engine.warehouses.postgres.swap import catalog
 from tui_transform.engine.warehouses.postgres.swap.catalog import Dependent, Link
 from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, with_detached
@@ -17,13 +17,10 @@ _renamed: WeakKeyDictionary[NodeScope, list[tuple[Relation, Relation]]] = WeakKe
 
 
 def change(
-    scope: NodeScope,
-    warehouse: PostgresAdapter,
-    relation: Relation,
-    sql: str,
-    is_in_the_way: Callable[[Dependent], bool],
+    scope: NodeScope, relation: Relation, sql: str, is_in_the_way: Callable[[Dependent], bool]
 ) -> None:
     """Send `sql` with some of the relation's dependents detached."""
+    warehouse = postgres_of(scope)
 
     def attempt(detached: Detached, links: list[Link]) -> str:
         dependents = catalog.describe(warehouse, links)
@@ -36,11 +33,12 @@ def change(
         return ""
 
     with warehouse.transaction():
-        with_detached(scope, warehouse, relation, attempt).conclude()
+        with_detached(scope, relation, attempt).conclude()
 
 
-def vacate(scope: NodeScope, warehouse: PostgresAdapter, relation: Relation, drop: str = "") -> None:
+def vacate(scope: NodeScope, relation: Relation, drop: str = "") -> None:
     """Detach every dependent, send `drop`, and attach them to what has the name at the commit."""
+    warehouse = postgres_of(scope)
 
     def attempt(detached: Detached, links: list[Link]) -> str:
         detached.detach(catalog.describe(warehouse, links))
@@ -53,13 +51,14 @@ def vacate(scope: NodeScope, warehouse: PostgresAdapter, relation: Relation, dro
         detached.conclude()
 
     with warehouse.transaction():
-        detached = with_detached(scope, warehouse, relation, attempt)
+        detached = with_detached(scope, relation, attempt)
         if detached.holds_any:
             warehouse.before_commit(attach)
 
 
-def rename(scope: NodeScope, warehouse: PostgresAdapter, old: Relation, new: Relation) -> None:
+def rename(scope: NodeScope, old: Relation, new: Relation) -> None:
     """Its dependents go with it, and come back if another relation takes its name."""
+    warehouse = postgres_of(scope)
     dependents: list[Dependent] = []
 
     def attempt(links: list[Link]) -> str:
@@ -70,11 +69,12 @@ def rename(scope: NodeScope, warehouse: PostgresAdapter, old: Relation, new: Rel
         with_short_waits(warehouse, old, attempt)
         if dependents:
             _renamed.setdefault(scope, []).append((old, old.replace_path(identifier=new.identifier)))
-            warehouse.before_commit(lambda: bring_back_dependents(scope, warehouse))
+            warehouse.before_commit(lambda: bring_back_dependents(scope))
 
 
-def bring_back_dependents(scope: NodeScope, warehouse: PostgresAdapter) -> None:
+def bring_back_dependents(scope: NodeScope) -> None:
     """Where a name has been taken again, the two renames are undone and done as one exchange."""
+    warehouse = postgres_of(scope)
     for name, backup in list(_renamed.get(scope, ())):
         found = catalog.shapes(warehouse, warehouse.oid_of(name), warehouse.oid_of(backup))
         if len(found) < 2:
@@ -86,4 +86,4 @@ def bring_back_dependents(scope: NodeScope, warehouse: PostgresAdapter) -> None:
         with warehouse.transaction():
             warehouse.execute(scope.call("get_rename_sql", new, aside))
             warehouse.execute(scope.call("get_rename_sql", backup, name.identifier))
-            Exchange(scope, warehouse, new.replace_path(identifier=aside), old, backup).perform()
+            Exchange(scope, new.replace_path(identifier=aside), old, backup).perform()

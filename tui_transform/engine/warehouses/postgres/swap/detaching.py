@@ -5,13 +5,13 @@ so it keeps all that it has, and the views on it are not touched. Only one whose
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.nodes import Buildable
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.postgres.adapter import PostgresAdapter
+from tui_transform.engine.warehouses.postgres.adapter import postgres_of
 from tui_transform.engine.warehouses.postgres.swap import catalog, owners
 from tui_transform.engine.warehouses.postgres.swap.catalog import (
     COLUMN_TYPE,
@@ -75,19 +75,19 @@ class _View:
         return f"create or replace view {self.dependent.host}{self.options} as\n{query}\n;\n"
 
 
-@dataclass
 class Detached:
     """The dependents of one change. It must end with `attach` and `conclude`, or be rolled back."""
 
-    scope: NodeScope
-    warehouse: PostgresAdapter
-    relation: Relation
-    _views: dict[int, _View] = field(default_factory=dict)
-    _others: dict[Dependent, str] = field(default_factory=dict)  # with the statement that attaches each
-    _foreseen: dict[str, list[Fitting]] = field(default_factory=dict)  # by name, should they be dropped
-    _bare: list[_View] = field(default_factory=list)  # made anew, and still without their grants and comments
-    _remade: list[tuple[Dependent, Buildable]] = field(default_factory=list)
-    _lost: list[tuple[Dependent, Buildable, str]] = field(default_factory=list)
+    def __init__(self, scope: NodeScope, relation: Relation) -> None:
+        self.scope = scope
+        self.warehouse = postgres_of(scope)
+        self.relation = relation
+        self._views: dict[int, _View] = {}
+        self._others: dict[Dependent, str] = {}  # with the statement that attaches each
+        self._foreseen: dict[str, list[Fitting]] = {}  # by name, for views that may be dropped
+        self._bare: list[_View] = []  # made anew, and still without their grants and comments
+        self._remade: list[tuple[Dependent, Buildable]] = []
+        self._lost: list[tuple[Dependent, Buildable, str]] = []
 
     def detach(self, dependents: Iterable[Dependent], relation: Relation | None = None) -> None:
         """`relation` is what they depend on, if that is not the one that changes but a view on it."""
@@ -301,7 +301,6 @@ class Detached:
 
 def with_detached(
     scope: NodeScope,
-    warehouse: PostgresAdapter,
     relation: Relation,
     change: Callable[[Detached, list[Link]], str],
 ) -> Detached:
@@ -309,10 +308,10 @@ def with_detached(
     attempts: list[Detached] = []
 
     def attempt(links: list[Link]) -> str:
-        attempts.append(Detached(scope, warehouse, relation))
+        attempts.append(Detached(scope, relation))
         return change(attempts[-1], links)
 
-    with_short_waits(warehouse, relation, attempt)
+    with_short_waits(postgres_of(scope), relation, attempt)
     return attempts[-1]
 
 

@@ -5,10 +5,10 @@ from tui_transform.engine.builtins.context.results import store_raw_result
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.relation import BACKUP_SUFFIX, Relation
-from tui_transform.engine.warehouses.postgres.adapter import PostgresAdapter
+from tui_transform.engine.warehouses.postgres.adapter import PostgresAdapter, postgres_of
 from tui_transform.engine.warehouses.postgres.swap import catalog
 from tui_transform.engine.warehouses.postgres.swap.catalog import Dependent, Kind, Link, Shape, StoredColumn
-from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, refusal
+from tui_transform.engine.warehouses.postgres.swap.detaching import Detached, refusal, with_detached
 from tui_transform.engine.warehouses.postgres.swap.fittings import (
     Fitting,
     fittings_of,
@@ -16,7 +16,7 @@ from tui_transform.engine.warehouses.postgres.swap.fittings import (
     undoing,
     without,
 )
-from tui_transform.engine.warehouses.postgres.swap.locks import locking, succeeds_at_once, with_short_waits
+from tui_transform.engine.warehouses.postgres.swap.locks import locking, succeeds_at_once
 
 # Of the view `c`: it has nothing but a query, and perhaps grants on the whole of it.
 _IS_BARE = """reloptions is null and not relhastriggers
@@ -37,33 +37,26 @@ class Exchange:
     """
 
     def __init__(
-        self,
-        scope: NodeScope,
-        warehouse: PostgresAdapter,
-        draft: Relation,
-        old: Relation,
-        backup: Relation | None = None,
+        self, scope: NodeScope, draft: Relation, old: Relation, backup: Relation | None = None
     ) -> None:
         """With `backup`, the old relation is given that name and not dropped."""
         self._scope = scope
-        self._warehouse = warehouse
+        self._warehouse = postgres_of(scope)
         self._draft = draft
         self._old = old
         self._name = old.render()
         self._backup = backup
-        self._detached = Detached(scope, warehouse, old)
         self._has_backup = False
 
     def perform(self) -> None:
-        with_short_waits(self._warehouse, self._old, self._attempt)
+        detached = with_detached(self._scope, self._old, self._attempt)
         ddl.note_rename(self._scope, self._draft, self._old)
         if self._backup:
             (self._warehouse.remember if self._has_backup else self._warehouse.forget)(self._backup)
-        self._detached.conclude()
+        detached.conclude()
 
-    def _attempt(self, links: list[Link]) -> str:
+    def _attempt(self, detached: Detached, links: list[Link]) -> str:
         warehouse = self._warehouse
-        self._detached = Detached(self._scope, warehouse, self._old)
         self._has_backup = False
         if not links:
             return self._renaming()
@@ -79,13 +72,13 @@ class Exchange:
         if may_stay and extends_view:
             return self._replace_query(old, new, links)
         if may_stay and old.kind == new.kind == "r" and (fixed or _spares_stored_rows(old, new, dependents)):
-            return self._refill(old, new, dependents)
-        self._detached.detach(dependents)
-        self._detached.move_host(new.oid, self._name)
+            return self._refill(detached, old, new, dependents)
+        detached.detach(dependents)
+        detached.move_host(new.oid, self._name)
         has_strangers = any(one.is_stranger for one in dependents)
         grants = self._still_needed(self._fittings(old, dependents)) if has_strangers else []
         warehouse.execute(f"{self._renaming()};\n{making(_on_columns(grants, new))}")
-        self._detached.attach()
+        detached.attach()
         return ""
 
     def _renaming(self) -> str:
@@ -136,7 +129,7 @@ class Exchange:
         dropping = drop_sql(self._scope, self._draft)
         return f"{undoing(extra)}{'' if is_same else replacing}{dropping};\n{making(missing)}"
 
-    def _refill(self, old: Shape, new: Shape, dependents: list[Dependent]) -> str:
+    def _refill(self, detached: Detached, old: Shape, new: Shape, dependents: list[Dependent]) -> str:
         warehouse = self._warehouse
         name = self._name
         kept = _kept(old, new)
@@ -154,8 +147,8 @@ class Exchange:
             emptying = f"{undoing(extra)}truncate only {name}"
         else:  # readers go on seeing the old rows meanwhile
             emptying = f"lock table only {name} in exclusive mode;\n{undoing(extra)}delete from only {name}"
-        self._detached.detach(moving)
-        self._detached.move_host(new.oid, name)
+        detached.detach(moving)
+        detached.move_host(new.oid, name)
         altering = f"alter table {name} {', '.join(changes)};\n" if changes else ""
         columns = ", ".join(column.name for column in new.columns if not column.is_generated)
         warehouse.execute(
@@ -164,7 +157,7 @@ class Exchange:
             f"select {columns} from {self._draft.render()};\n"
             f"{drop_sql(self._scope, self._draft)};\n{making(missing)}"
         )
-        self._detached.attach()
+        detached.attach()
         return ""
 
 
@@ -206,8 +199,9 @@ def _are_bare(warehouse: PostgresAdapter, old: Shape, new: Shape) -> bool:
     return bool(are_bare)
 
 
-def replace_bare_view(scope: NodeScope, warehouse: PostgresAdapter, view: Relation, sql: str) -> bool:
+def replace_bare_view(scope: NodeScope, view: Relation, sql: str) -> bool:
     """CREATE OR REPLACE, where that leaves what an `Exchange` would. False if it has changed nothing."""
+    warehouse = postgres_of(scope)
     if warehouse.in_transaction or scope.has_read(frozenset({"this"})):
         return False
     oid = warehouse.oid_of(view)

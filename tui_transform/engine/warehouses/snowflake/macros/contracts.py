@@ -10,8 +10,8 @@ from tui_transform.engine.builtins.materializations.merging.lossy_casts import r
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.snowflake.adapter import snowflake_of
 from tui_transform.engine.warehouses.snowflake.column import SnowflakeColumn
-from tui_transform.engine.warehouses.snowflake.macros.sessions import snowflake_of
 from tui_transform.engine.warehouses.snowflake.syntax import stored_name
 
 _HAS_PRECISION = re.compile(r"\s*(num|dec|(date)?time|\w*int(eger)?\b)", re.IGNORECASE)

@@ -11,13 +11,14 @@ from tui_transform.engine.builtins.registry import builtin, materialization
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import refusal
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.snowflake.adapter import snowflake_of
 from tui_transform.engine.warehouses.snowflake.macros.clauses import configured, refuse_iceberg, words
 from tui_transform.engine.warehouses.snowflake.macros.dynamic_settings import (
     Settings,
     configured_settings,
     frozen_condition,
 )
-from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row, snowflake_of
+from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row
 from tui_transform.engine.warehouses.snowflake.macros.tables import create_as
 from tui_transform.engine.warehouses.snowflake.syntax import canonical
 

@@ -10,8 +10,8 @@ from tui_transform.engine.builtins.materializations.function import (
 from tui_transform.engine.builtins.registry import builtin
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.relation import Relation
+from tui_transform.engine.warehouses.snowflake.adapter import snowflake_of
 from tui_transform.engine.warehouses.snowflake.dialect import DIALECT
-from tui_transform.engine.warehouses.snowflake.macros.sessions import snowflake_of
 from tui_transform.engine.warehouses.snowflake.syntax import like_pattern, text_literal
 
 

@@ -9,7 +9,11 @@ from tui_transform.engine.builtins.macros.columns import fold_name, paired
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.materializations import steps
 from tui_transform.engine.builtins.materializations.incremental.batch_rows import reads_one_batch
-from tui_transform.engine.builtins.materializations.incremental.strategies import Arguments, quoted_names
+from tui_transform.engine.builtins.materializations.incremental.strategies import (
+    Arguments,
+    merge_arguments,
+    quoted_names,
+)
 from tui_transform.engine.builtins.materializations.merging.keys import Fragments, Table, listed
 from tui_transform.engine.builtins.materializations.merging.schema_changes import Changes
 from tui_transform.engine.builtins.registry import builtin, dispatched
@@ -172,8 +176,7 @@ def snowflake__refuse_rival_updates(scope: NodeScope, *merge: object) -> None:
 
 @builtin
 def snowflake__get_incremental_insert_overwrite_sql(scope: NodeScope, arg_dict: Arguments) -> Any:
-    names = ("target_relation", "temp_relation", "unique_key", "dest_columns")
-    return scope.call("insert_overwrite_get_sql", *map(arg_dict.get, names))
+    return scope.call("insert_overwrite_get_sql", *merge_arguments(arg_dict)[:4])
 
 
 @dispatched

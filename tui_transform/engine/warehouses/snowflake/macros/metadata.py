@@ -11,7 +11,8 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import ErrorKind, TransformError, refusal
 from tui_transform.engine.core.nodes import Source
 from tui_transform.engine.core.relation import Relation
-from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row, snowflake_of
+from tui_transform.engine.warehouses.snowflake.adapter import snowflake_of
+from tui_transform.engine.warehouses.snowflake.macros.sessions import shown_row
 from tui_transform.engine.warehouses.snowflake.syntax import text_literal
 
 

@@ -11,13 +11,8 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.templating.macros import PythonMacro
-from tui_transform.engine.warehouses.snowflake.adapter import SnowflakeAdapter
+from tui_transform.engine.warehouses.snowflake.adapter import SnowflakeAdapter, snowflake_of
 from tui_transform.engine.warehouses.snowflake.syntax import like_pattern, spelled, stored_name, text_literal
-
-
-def snowflake_of(scope: NodeScope) -> SnowflakeAdapter:
-    assert isinstance(scope.warehouse, SnowflakeAdapter)
-    return scope.warehouse
 
 
 def shown_row(scope: NodeScope, what: str, relation: Relation) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from tui_transform.engine.adapters.column import Column
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 from tui_transform.engine.warehouses.duckdb.profile import is_local, located
 from tui_transform.engine.warehouses.duckdb.syntax import is_quoted, literal
 

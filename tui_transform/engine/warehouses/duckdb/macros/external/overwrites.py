@@ -10,7 +10,7 @@ from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.nodes import Model, Seed, Source
-from tui_transform.engine.warehouses.duckdb.macros.adapter_methods import duckdb_of
+from tui_transform.engine.warehouses.duckdb.adapter import duckdb_of
 from tui_transform.engine.warehouses.duckdb.macros.external.files import ExternalFiles, matches
 from tui_transform.engine.warehouses.duckdb.profile import is_local, located
 from tui_transform.engine.warehouses.duckdb.sources import external_location
