@@ -374,6 +374,21 @@ def test_a_batch_adds_no_rows_of_other_batches(project, build):
         assert len(build(every_day, run=window, incremental_strategy="microbatch", **batching)) == 2
 
 
+def test_a_batch_deletes_no_row_that_a_predicate_protects(build):
+    config = {"incremental_strategy": "microbatch", "event_time": "seen", "begin": "2024-01-01"}
+    config |= {"batch_size": "day", "incremental_predicates": ["id <> 1"]}
+    start = datetime(2024, 1, 1, tzinfo=UTC)
+    window = {"event_time_start": start, "event_time_end": start.replace(day=2)}
+    build("select unnest(array[1, 2]) as id, timestamp '2024-01-01' as seen", run=window, **config)
+    kept = build("select 3 as id, timestamp '2024-01-01' as seen", run=window, **config)
+    assert [key for key, _ in kept] == [1, 3]
+
+
+def test_text_that_a_float_cannot_tell_from_a_whole_number_is_refused(build):
+    build("select 1::bigint as n")
+    assert "9007199254740993.5" in build("select '9007199254740993.5'::text as n", fails=True)
+
+
 def test_a_post_hook_can_tell_the_first_build_from_later_ones(build):
     hook = "insert into {{ this }} values ({{ 20 if is_incremental() else 10 }})"
     assert build("select 1 as id", post_hook=hook) == [(1,), (10,)]

@@ -115,3 +115,8 @@ def test_every_open_row_without_a_key_takes_a_new_end_marker(anywhere):
         snapshot(anywhere, rows, dbt_valid_to_current="cast('9999-12-31' as timestamp)").run()
     snapshot(anywhere, [GUEST_1, GUEST_2]).run()
     assert held(anywhere, "dbt_valid_to is null") == held(anywhere) == Counter([GUEST_1, GUEST_2])
+
+
+def test_rows_that_share_part_of_a_key_can_all_be_sent_again(project):
+    run_twice(model(project.profile(schema="dev"), [SHOP_1, SHOP_2]), None, refused=False)
+    assert held(project) == Counter([SHOP_1, SHOP_2])

@@ -182,6 +182,32 @@ def test_doubled_current_versions_end_together(project, take):
     assert take("(1, 'gold')") == [(1, "free", False), (1, "free", False), (1, "gold", True)]
 
 
+@pytest.mark.duckdb_only
+def test_doubled_current_versions_get_one_record_of_their_deletion(project, take):
+    take("(1, 'free'), (2, 'gold')", hard_deletes="new_record")
+    project.query("insert into history select * replace ('other' as dbt_scd_id) from history where id = 2")
+    versions = take("(1, 'free')", hard_deletes="new_record")
+    assert versions == [(1, "free", True), (2, "gold", False), (2, "gold", False), (2, "gold", True)]
+
+
+def test_a_row_without_a_key_that_was_deleted_raises_no_doubt_about_the_next(take):
+    for rows in ("(1, 'free'), (null, 'gold')", "(1, 'free')"):
+        take(rows, hard_deletes="new_record")
+    assert take("(1, 'free'), (null, 'team')", hard_deletes="new_record")[-1] == (None, "team", True)
+
+
+def test_deletions_cannot_be_recorded_in_a_table_without_their_column(project, take):
+    take("(1, 'free')")
+    assert '"dbt_is_deleted"' in take("(1, 'gold')", hard_deletes="new_record", fails=True)
+    assert project.query("select plan, dbt_valid_to from history") == [("free", None)]
+
+
+@pytest.mark.parametrize("first", ["null", "'free'::varchar(4)"])
+def test_a_column_grows_to_hold_a_new_version(take, first):
+    take(f"(1, {first})")
+    assert (1, "platinum", True) in take("(1, 'platinum'::varchar(8))")
+
+
 def test_a_value_that_would_be_rounded_is_refused(take):
     take("(1, 3)")
     text = take("(1, 2.49)", fails=True)

@@ -65,6 +65,13 @@ def test_only_a_stored_table_is_read_in_place(project, source, is_copied):
     assert project.query("select count(*) from src") == [(1,)]
 
 
+def test_a_query_that_only_starts_like_all_of_a_table_keeps_its_filter(project):
+    project.query("create table src as select range as id, date '2024-01-01' as seen from range(3)")
+    for _ in range(2):
+        snapshot(project, "select * from src where id = 1")
+    assert project.query("select id from h") == [(1,)]
+
+
 def test_a_table_that_is_read_in_place_is_still_checked(project):
     project.query("create table src as select 1 as id, 'free' as plan, date '2024-01-01' as seen")
     snapshot(project, "select * from src")
