@@ -84,6 +84,21 @@ async def test_renaming_a_model_edits_unsaved_text_and_moves_its_file(editor):
     assert made == {(ORDERS, "stg_orders", "sales"), (SCHEMA, "stg_orders", "sales")}
 
 
+async def test_renaming_a_column_edits_closed_files_as_windows_saves_them(project, start):
+    project.write(
+        {
+            "seeds/raw.csv": "\ufeffid,amount\r\n1,2\r\n".encode(),
+            STAGED: "\ufeff/* 😀 */ select amount\r\nfrom {{ ref('raw') }}\r\n".encode(),
+            ORDERS: "select amount from {{ ref('stg_orders') }}",
+        }
+    )
+    async with start(project.root) as editor:
+        asked = types.RenameParams(new_name="total", **editor.after(ORDERS, "amo"))
+        changes = (await editor.client.text_document_rename_async(asked)).document_changes
+    [edits] = [one.edits for one in changes if one.text_document.uri == editor.uri(STAGED)]
+    assert [(str(edit.range), edit.new_text) for edit in edits] == [("0:22-0:22", " as total")]
+
+
 async def test_what_cannot_be_renamed_says_why(editor):
     for cursor, new, reason in (("{{ cen", "x", "Only models"), ("ref('stg", "orders", "orders")):
         with pytest.raises(JsonRpcException, match=reason):
@@ -116,6 +131,8 @@ async def test_of_two_snapshots_in_a_file_the_one_under_the_cursor_is_compiled(e
         place = await editor.client.text_document_declaration_async(asked)
         compiled = (editor.root / "target/editor/shop/snapshots/two.sql").read_text()
         assert compiled.split("\n")[place.range.start.line] == f"select '{name}' as id"
+    command = types.ExecuteCommandParams("tui-transform.showCompiled", [editor.uri("snapshots/two.sql"), 4])
+    assert "'b'" in (await editor.client.workspace_execute_command_async(command))["sql"]
 
 
 async def test_sql_that_needs_the_warehouse_compiles_once_it_is_saved(editor):
