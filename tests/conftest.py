@@ -6,8 +6,12 @@ from tempfile import mkdtemp
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import SampleProject
-from tests.warehouses.projects import ProjectOnPostgres
+from tests.background import gated_project
+from tests.support import DUCKDB, SampleProject
+from tests.warehouses import plugins
+from tests.warehouses.projects import ProjectOn, ProjectOnPostgres, live_profile
+from tests.warehouses.stand_in import stand_in_profile
+from tui_transform.engine.adapters.registry import WAREHOUSES
 
 os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
 # A shell starts `pytest &` with SIGINT ignored, and the processes that tests interrupt would inherit that.
@@ -49,6 +53,39 @@ def project(request, tmp_path):
     if getattr(request, "param", "duckdb") == "duckdb":
         return SampleProject(tmp_path / "shop")
     return ProjectOnPostgres(tmp_path / "shop", request.getfixturevalue("postgres_profile"))
+
+
+@pytest.fixture
+def project_on(request, tmp_path, monkeypatch):
+    """Makes the sample project on the named kind of warehouse, with the schema `dev`."""
+
+    def profile(kind):
+        match kind:
+            case "duckdb":
+                return DUCKDB | {"schema": "dev"}
+            case "strict":
+                monkeypatch.setitem(WAREHOUSES, kind, "tests.warehouses.strict.adapter:StrictAdapter")
+                return profile("duckdb") | {"type": kind}
+            case "postgres":
+                return request.getfixturevalue("postgres_profile")
+            case "plugin":
+                plugins.make_importable()
+                return profile("postgres") | {"use_plugin": True}
+        return {"stand-in": stand_in_profile, "snowflake": live_profile}[kind]()
+
+    return lambda kind: ProjectOn(tmp_path / "shop", profile(kind))
+
+
+@pytest.fixture
+def gated(project):
+    with gated_project(project) as gated:
+        yield gated
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, to use the time that tests spend waiting."""
+    return (yield) + 1
 
 
 def pytest_generate_tests(metafunc):

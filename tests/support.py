@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -162,3 +163,27 @@ class SampleProject:
 
     def artifact(self, name):
         return json.loads((self.root / "target" / name).read_text())
+
+
+def copy_demo(root):
+    """Without what a build of it has left."""
+    shutil.copytree(
+        DEMO, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "logs", "*.duckdb*")
+    )
+
+
+def edit(project, name, old, new):
+    text = (project.root / name).read_text()
+    assert old in text
+    (project.root / name).write_text(text.replace(old, new))
+
+
+def git_in(folder, *arguments):
+    settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    done = subprocess.run(["git", *settings, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def git(project, *arguments):
+    return git_in(project.root, *arguments)

@@ -1,16 +1,12 @@
-import shutil
-
 import pytest
 
-from tests.support import DEMO, NO_DOWNLOADS, SampleProject
+from tests.support import NO_DOWNLOADS, SampleProject, copy_demo
 
 
 @pytest.fixture
 def demo(tmp_path):
     project = SampleProject(tmp_path / "demo")
-    shutil.copytree(
-        DEMO, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "*.duckdb")
-    )
+    copy_demo(project.root)
     return project
 
 

@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, DEMO
+from tests.support import COMMAND, DEMO, copy_demo
 
 REPOSITORY = Path(__file__).parents[1]
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md"), DEMO / "README.md"]
@@ -52,7 +51,7 @@ def needs_no_terminal(line):
 
 @pytest.fixture
 def reader(tmp_path):
-    shutil.copytree(DEMO, tmp_path / "demo", ignore=shutil.ignore_patterns("target", "*.duckdb"))
+    copy_demo(tmp_path / "demo")
     return Reader(tmp_path / "demo", tmp_path)
 
 

@@ -14,8 +14,7 @@ from mcp import Client, StdioServerParameters
 from tests.agent import CANARY
 from tests.background import gated_project
 from tests.editing import METRICS, SHOP
-from tests.support import COMMAND, TABLES
-from tests.tui.driver import edit, git
+from tests.support import COMMAND, TABLES, edit, git
 from tui_transform.agents.replies import MAX_CHARACTERS, bounded
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.reports.queries import AdHoc

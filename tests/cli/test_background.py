@@ -2,14 +2,8 @@ import signal
 
 import pytest
 
-from tests.background import eventually, gated_project, is_gone, record
+from tests.background import eventually, is_gone, record
 from tui_transform.engine.core.reports.run_records import Outcome
-
-
-@pytest.fixture
-def gated(project):
-    with gated_project(project) as gated:
-        yield gated
 
 
 def test_attach_follows_a_detached_run_and_ctrl_c_leaves_it_running(gated, project):

@@ -1,9 +1,7 @@
-import shutil
-
 import pytest
 
 from tests.site.browser import CHROMIUM, Browser
-from tests.support import DEMO, SampleProject
+from tests.support import SampleProject, copy_demo
 
 
 @pytest.fixture(scope="session")
@@ -28,9 +26,7 @@ def browser(chromium):
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     project = SampleProject(tmp_path_factory.mktemp("demo"))
-    shutil.copytree(
-        DEMO, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "*.duckdb")
-    )
+    copy_demo(project.root)
     private = {name: str(project.root / "user") for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME")}
     project.cli("build --select +orders", env=private)
     project.cli("docs generate", env=private)

@@ -3,10 +3,12 @@
 import asyncio
 import os
 import re
-import subprocess
 import time
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
+
+from textual.events import Key
+from textual.keys import key_to_character
 
 from tui_transform.cli.typed_commands import COMMAND_LINE
 from tui_transform.tui.app import WorkbenchApp
@@ -57,8 +59,11 @@ class Screen:
         self.app, self.pilot, self.bench = app, pilot, app.bench
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
-        await self.settle()
+        """Each once the last has had its effect. The pilot would also wait for an idle processor."""
+        for key in keys:
+            self.app.post_message(Key(key, key_to_character(key)))
+            await self.pilot.pause(0)
+            await self.settle()
 
     async def type(self, text):
         """As fast as a paste: no key waits for the one before it."""
@@ -149,14 +154,3 @@ async def opened(project, size=WIDE, ascii_only=False, options=None, deferral=No
         screen = Screen(app, pilot)
         await screen.settle()
         yield screen
-
-
-def git(project, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    subprocess.run(["git", *identity, *arguments], cwd=project.root, check=True, capture_output=True)
-
-
-def edit(project, name, old, new):
-    text = (project.root / name).read_text()
-    assert old in text
-    (project.root / name).write_text(text.replace(old, new))

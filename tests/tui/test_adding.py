@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.tui.driver import edit, git, opened
+from tests.support import edit, git
+from tests.tui.driver import opened
 
 EVENTS = "model.shop.events"
 FILES = {

@@ -1,6 +1,7 @@
 import os
 
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 
 
 async def test_previewing_sorting_copying_and_reading_a_row(shop):

@@ -1,6 +1,7 @@
 from textual.events import MouseScrollDown
 
-from tests.tui.driver import NARROW, edit, git, opened
+from tests.support import edit, git
+from tests.tui.driver import NARROW, opened
 
 
 async def test_moving_through_the_tree(shop):

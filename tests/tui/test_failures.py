@@ -1,6 +1,7 @@
 """What the screen remembers of failures, and how it names and marks them."""
 
-from tests.tui.driver import NARROW, edit, git, opened
+from tests.support import edit, git
+from tests.tui.driver import NARROW, opened
 from tests.tui.test_palette import SLOW
 
 NOT_NULL = "      - name: points\n        data_tests: [not_null]\n      - name: id"

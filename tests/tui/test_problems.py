@@ -2,7 +2,8 @@
 
 import re
 
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 
 
 async def test_an_entry_whose_model_is_gone_is_in_view(shop):

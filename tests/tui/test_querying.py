@@ -5,7 +5,8 @@ import shutil
 import pytest
 from textual.events import Paste
 
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.request import Deferral
 

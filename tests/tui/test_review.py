@@ -1,6 +1,7 @@
 import pytest
 
-from tests.tui.driver import NARROW, edit, git, opened
+from tests.support import edit, git
+from tests.tui.driver import NARROW, opened
 
 
 @pytest.fixture

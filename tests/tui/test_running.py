@@ -5,10 +5,8 @@ import signal
 import time
 from datetime import UTC, datetime
 
-import pytest
-
-from tests.background import gated_project
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.events import (
@@ -26,12 +24,6 @@ from tui_transform.tui.panes.run import node_row
 
 ORDERS = "models/marts/orders.sql"
 TWICE = "select * from everything union all select * from everything where id = 2"
-
-
-@pytest.fixture
-def gated(project):
-    with gated_project(project) as gated:
-        yield gated
 
 
 async def test_build_run_test_and_repeat(shop):

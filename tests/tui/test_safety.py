@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from tests.background import record
-from tests.tui.driver import edit, opened
+from tests.support import edit
+from tests.tui.driver import opened
 from tui_transform.tui.keys import press
 
 ORDERS = "models/marts/orders.sql"

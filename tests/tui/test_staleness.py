@@ -1,6 +1,7 @@
 import pytest
 
-from tests.tui.driver import NARROW, edit, opened
+from tests.support import edit
+from tests.tui.driver import NARROW, opened
 
 SOURCE = {
     "models/sources.yml": "sources: [{name: raw, tables: [{name: visits}]}]",

@@ -60,3 +60,6 @@ def live_profile():
     return (
         keys | {"type": "snowflake", "schema": f"tuit_test_{uuid4().hex[:8]}"} if "account" in keys else None
     )
+
+
+BUILT_IN = ["duckdb", "strict", "postgres", "stand-in", *(["snowflake"] if live_profile() else [])]

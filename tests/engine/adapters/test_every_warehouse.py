@@ -6,32 +6,16 @@ from decimal import Decimal
 import pytest
 
 from tests.engine.explore.asking import ask
-from tests.support import NO_DOWNLOADS
-from tests.warehouses.projects import ProjectOn, live_profile
-from tests.warehouses.stand_in import stand_in_profile
-from tui_transform.engine.adapters.registry import WAREHOUSES
+from tests.warehouses.projects import BUILT_IN
 from tui_transform.engine.core.errors import ErrorKind, TransformError
 from tui_transform.engine.core.reports.queries import DiffNode, PreviewNode
 
-PROFILES = {
-    "duckdb": lambda: {
-        "type": "duckdb",
-        "path": "db.duckdb",
-        "schema": "dev",
-        "config_options": NO_DOWNLOADS,
-    },
-    "stand-in": stand_in_profile,
-    "strict": lambda: PROFILES["duckdb"]() | {"type": "strict"},
-    **({"snowflake": live_profile} if live_profile() else {}),
-}
 AWKWARD = 'it\'s \\ a $$ -- %s; "é"\n'
 
 
-@pytest.fixture(params=[*PROFILES, "postgres"])
-def project(request, tmp_path, monkeypatch):
-    monkeypatch.setitem(WAREHOUSES, "strict", "tests.warehouses.strict.adapter:StrictAdapter")
-    profile = PROFILES.get(request.param, lambda: request.getfixturevalue("postgres_profile"))()
-    project = ProjectOn(tmp_path / "shop", profile)
+@pytest.fixture(params=BUILT_IN)
+def project(request, project_on):
+    project = project_on(request.param)
     project.query("create schema if not exists {dev}")
     yield project
     if request.param == "snowflake":

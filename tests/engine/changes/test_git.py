@@ -1,7 +1,6 @@
-import subprocess
-
 import pytest
 
+from tests.support import git_in
 from tui_transform.engine.changes.git import git_changes
 from tui_transform.engine.run.open_project import OpenProject
 from tui_transform.engine.workspace.workspace import Workspace
@@ -25,8 +24,7 @@ FILES = {
 
 
 def git(project, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *identity, *arguments], cwd=project.root.parent, check=True, capture_output=True)
+    git_in(project.root.parent, *arguments)
 
 
 def commit(project):

@@ -2,11 +2,8 @@
 
 import pytest
 
-from tests.engine.adapters.test_every_warehouse import PROFILES
 from tests.engine.explore.asking import ask
-from tests.warehouses import plugins
-from tests.warehouses.projects import ProjectOn
-from tui_transform.engine.adapters.registry import WAREHOUSES
+from tests.warehouses.projects import BUILT_IN
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.events import SqlSent
 from tui_transform.engine.core.reports.queries import AdHoc, Match, PreviewNode, Profile, Sort, Values
@@ -20,14 +17,9 @@ FILES = {
 }
 
 
-@pytest.fixture(params=[*PROFILES, "postgres", "plugin"])
-def project(request, tmp_path, monkeypatch):
-    monkeypatch.setitem(WAREHOUSES, "strict", "tests.warehouses.strict.adapter:StrictAdapter")
-    profile = PROFILES.get(request.param, lambda: request.getfixturevalue("postgres_profile"))()
-    if request.param == "plugin":
-        plugins.make_importable()
-        profile = profile | {"use_plugin": True}
-    project = ProjectOn(tmp_path / "shop", profile).write(FILES)
+@pytest.fixture(params=[*BUILT_IN, "plugin"])
+def project(request, project_on):
+    project = project_on(request.param).write(FILES)
     project.run("seed")
     return project
 

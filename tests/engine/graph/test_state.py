@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.engine.graph.sample import SETTINGS
+from tests.support import edit
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.events import RunStarted
 from tui_transform.engine.graph.state import read_state_nodes
@@ -22,12 +23,6 @@ def state(choose):
         return choose(text, state="saved", indirect_selection="empty")
 
     return select
-
-
-def edit(project, name, old, new):
-    text = (project.root / name).read_text()
-    assert old in text
-    (project.root / name).write_text(text.replace(old, new))
 
 
 def test_another_target_is_no_change(state, choose):

@@ -1,14 +1,10 @@
-import subprocess
-
+from tests.support import git_in
 from tui_transform.engine.history.git_head import read_head
 
 
 def test_the_commit_and_branch_agree_with_git(tmp_path):
     def git(command):
-        settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-        return subprocess.check_output(
-            ["git", *settings, *command.split()], cwd=repository, text=True
-        ).strip()
+        return git_in(repository, *command.split())
 
     repository = tmp_path / "repository"
     (project := repository / "shop").mkdir(parents=True)

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import subprocess
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,6 +11,7 @@ import jinja2
 import pytest
 import yaml
 
+from tests.support import git_in
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.packages import downloads
 from tui_transform.engine.packages.install import install_packages
@@ -137,14 +137,13 @@ class Repository:
         self.git("init", "--initial-branch=trunk")
 
     def git(self, *arguments):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
-        return subprocess.run(command, cwd=self.folder, check=True, capture_output=True, text=True).stdout
+        return git_in(self.folder, *arguments)
 
     def commit(self, name, mark, needs=(), under="."):
         write_files(self.folder / under, package_files(name, mark, needs))
         self.git("add", ".")
         self.git("commit", "--message", mark)
-        return self.git("rev-parse", "HEAD").strip()
+        return self.git("rev-parse", "HEAD")
 
 
 @pytest.fixture(autouse=True)

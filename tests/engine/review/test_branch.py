@@ -1,12 +1,10 @@
 import json
-import shutil
 
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.engine.explore.asking import answered
-from tests.support import DEMO, NO_DOWNLOADS, TABLES, SampleProject
-from tests.tui.driver import edit, git
+from tests.support import NO_DOWNLOADS, TABLES, SampleProject, copy_demo, edit, git
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.reports.queries import ReviewBranch
 from tui_transform.engine.core.reports.review_report import MAX_MARKDOWN, as_markdown, outcome, report
@@ -233,7 +231,7 @@ def test_markdown_keeps_text_as_text_and_values_to_itself(shop):
 
 def test_on_the_demo_from_the_command_line(tmp_path):
     demo = SampleProject(tmp_path / "demo")
-    shutil.copytree(DEMO, demo.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "*.duckdb"))
+    copy_demo(demo.root)
     edit(demo, "profiles.yml", "threads: 4", f"settings: {NO_DOWNLOADS}")
     branched(demo.write({".gitignore": SHOP[".gitignore"]})).cli("build")
     assert "no changes" in demo.cli("review --exit-code")

@@ -1,8 +1,6 @@
-import shutil
-
 from dbt_artifacts_parser import parser
 
-from tests.support import DEMO
+from tests.support import copy_demo
 
 EXTRAS = {
     "analyses/look.sql": "from {{ ref('orders') }}",
@@ -22,9 +20,7 @@ EXTRAS = {
 
 
 def test_every_artifact_follows_dbts_published_schema(project):
-    shutil.copytree(
-        DEMO, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target", "*.duckdb")
-    )
+    copy_demo(project.root)
     project.write(EXTRAS).run()
     assert len(parser.parse_run_results(project.artifact("run_results.json")).results) > 50
     assert "model.tea_shop.orders" in parser.parse_manifest(project.artifact("manifest.json")).nodes

@@ -2,11 +2,8 @@
 
 import pytest
 
-from tests.engine.adapters.test_every_warehouse import PROFILES
 from tests.engine.scaffold.asking import asked
-from tests.warehouses import plugins
 from tests.warehouses.postgres import shared_server
-from tests.warehouses.projects import ProjectOn
 from tui_transform.engine.core.reports.scaffolds import AddSource, AddTest, AddYaml, ListWarehouse
 
 ODD = ["Order Date", "user", "{{ 6 * 7 }}", "a: #b", "no", "2024", "it's", "Größe", "MixedCase"]
@@ -14,17 +11,11 @@ MODEL = "model.shop.stg_raw__order_items"
 
 
 @pytest.fixture(params=["duckdb", "stand-in", "postgres", "plugin"])
-def warehouse(request, tmp_path):
-    if request.param in PROFILES:
-        project = ProjectOn(tmp_path / "shop", PROFILES[request.param]())
+def warehouse(request, project_on):
+    project = project_on(request.param)
+    if request.param != "plugin":
         return project, project.query
-    profile = request.getfixturevalue("postgres_profile")
-    if request.param == "plugin":
-        plugins.make_importable()
-    project = ProjectOn(
-        tmp_path / "shop", profile | {"use_plugin": True} if request.param == "plugin" else profile
-    )
-    return project, lambda sql: shared_server().sql(sql, profile["dbname"], profile["user"])
+    return project, lambda sql: shared_server().sql(sql, project.output["dbname"], project.output["user"])
 
 
 def test_names_stay_names_and_values_stay_values(warehouse):

@@ -1,10 +1,8 @@
 """Whole projects through the real connectors."""
 
-import shutil
-
 from tests.engine.explore.test_metrics import assert_metrics_work
 from tests.engine.review.test_branch import assert_macros_see_edits
-from tests.support import DEMO, NO_DOWNLOADS
+from tests.support import NO_DOWNLOADS, copy_demo
 from tests.warehouses.projects import ProjectOn
 from tests.warehouses.stand_in import connector_4, stand_in_profile
 
@@ -18,7 +16,7 @@ MARTS = (
 
 
 def built_demo(root, output):
-    shutil.copytree(DEMO, root, ignore=shutil.ignore_patterns("target", "logs", "*.duckdb*"))
+    copy_demo(root)
     settings = (root / "dbt_project.yml").read_text().replace("profile: tea_shop", "profile: shop")
     project = ProjectOn(root, output).write({"dbt_project.yml": settings})
     project.run(exclude=("test_type:data",))
