@@ -22,6 +22,8 @@ from tui_transform.engine.core.request import ProjectOptions, RunRequest
 COMMAND = [sys.executable, "-m", "tui_transform"]
 DEMO = Path(__file__).parents[1] / "demo_project"
 TABLES = "select table_name from information_schema.tables where table_schema = 'main' order by 1"
+# For a worker, which outlives a failed test: an endless computation would keep a core for good.
+SLOW_QUERY = "select count(sleep_ms(120000)) as n"
 NO_DOWNLOADS = {"autoinstall_known_extensions": False}
 # Only a crash of the machine could tell that nothing waits for the disk.
 DUCKDB = {"type": "duckdb", "path": "db.duckdb", "config_options": NO_DOWNLOADS | {"fsync_mode": "none"}}

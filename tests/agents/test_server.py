@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from tests.agent import CANARY
 from tests.background import gated_project
 from tests.editing import METRICS, SHOP
-from tests.support import COMMAND, TABLES, edit, git
+from tests.support import COMMAND, SLOW_QUERY, TABLES, edit, git
 from tui_transform.agents.replies import MAX_CHARACTERS, bounded
 from tui_transform.engine.core.commands import Command
 from tui_transform.engine.core.reports.queries import AdHoc
@@ -176,8 +176,7 @@ async def test_replies_are_bounded_masked_and_in_time(project, monkeypatch):
         project.configure({"seed-paths": ["data"]})
         await agent.ask("find")
     async with serving(project, "--timeout", "0.5") as agent:
-        endless = "select sum(hash(range)) from range(1000000000000000)"
-        assert "stopped after 0.5 s" in await agent.refusal("query", sql=endless)
+        assert "stopped after 0.5 s" in await agent.refusal("query", sql=SLOW_QUERY)
 
 
 async def test_a_link_shows_an_agent_no_file_that_is_not_the_projects(project):

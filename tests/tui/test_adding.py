@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import edit
+from tests.support import SLOW_QUERY, edit
 from tests.tui.driver import NARROW, opened
 
 
@@ -116,7 +116,7 @@ async def test_additions_take_turns_and_outlast_a_preview(shop):
 
 
 async def test_x_takes_back_a_slow_addition(project):
-    project.write({"models/slow.sql": "select max(hash(range)) % 3 as n from range(100000000000)"})
+    project.write({"models/slow.sql": SLOW_QUERY})
     async with opened(project) as screen:
         await screen.type("atest\n")
         await screen.type("\naccepted\nx")

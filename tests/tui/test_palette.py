@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support import SLOW_QUERY
 from tests.tui.driver import NARROW, opened
-from tests.tui.test_querying import SLOW as SLOW_QUERY
 from tui_transform.engine.core.request import Deferral
 
 SLOW = {"models/slow.sql": "{{ config(materialized='table') }} " + SLOW_QUERY}

@@ -5,12 +5,10 @@ import shutil
 import pytest
 from textual.events import Paste
 
-from tests.support import edit
+from tests.support import SLOW_QUERY, edit
 from tests.tui.driver import NARROW, opened
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.core.request import Deferral
-
-SLOW = "select sum(a.range * b.range) as n from range(1000000) a, range(1000000) b"
 
 
 def rows(screen):
@@ -62,7 +60,7 @@ async def test_a_query_in_the_editor_runs_at_each_save(shop, editor):
 async def test_keys_work_during_a_slow_query_and_x_cancels_it(shop):
     async with opened(shop) as screen:
         await screen.press("S")
-        await screen.type(SLOW)
+        await screen.type(SLOW_QUERY)
         await screen.pilot.press("enter", "1", "j")
         assert screen.current == "revenue" and screen.bench.background.is_busy("query")
         await screen.press("x")

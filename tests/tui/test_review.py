@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import edit, git
+from tests.support import SLOW_QUERY, edit, git
 from tests.tui.driver import NARROW, opened
 
 
@@ -44,8 +44,7 @@ async def test_a_wide_terminal_has_the_list_beside_the_page(branch):
 
 
 async def test_keys_work_during_a_slow_diff_and_x_cancels_it(branch):
-    endless = "where (select count(*) from range(1000000000000) a(n) where hash(n) = 1) = 0 group by"
-    edit(branch, "models/marts/revenue.sql", "group by", endless)
+    edit(branch, "models/marts/revenue.sql", "group by", f"where ({SLOW_QUERY}) = 0 group by")
     async with opened(branch, NARROW) as screen:
         await screen.press("M")
         await screen.pilot.press("d", "escape")
