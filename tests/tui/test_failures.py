@@ -22,7 +22,7 @@ async def test_failures_stay_through_a_cancelled_run_until_they_run(shop):
     edit(shop.write(SLOW), "models/staging/stg_orders.sql", "select", "-- {{ ref('slow') }}\nselect")
     async with opened(shop) as screen:
         await screen.press("B")
-        await screen.until("running")
+        await screen.until("▶ slow")
         await screen.press("x")
         await screen.until(lambda: not screen.bench.monitor.busy)
         await screen.type("srevenue\nn")
