@@ -12,6 +12,7 @@ from tests.warehouses import plugins
 from tests.warehouses.projects import ProjectOn, ProjectOnPostgres, live_profile
 from tests.warehouses.stand_in import stand_in_profile
 from tui_transform.engine.adapters.registry import WAREHOUSES
+from tui_transform.engine.history.wakeup_pipe import wake_listener
 
 os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
 # A shell starts `pytest &` with SIGINT ignored, and the processes that tests interrupt would inherit that.
@@ -35,6 +36,10 @@ def isolated_user_folders(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(home / name.lower()))
     for name in [name for name in os.environ if name.startswith("DBT_")]:
         monkeypatch.delenv(name)
+    yield
+    # A run outlives the test that started it. Once it is cancelled, its worker leaves.
+    for run in home.glob("xdg_state_home/*/*/runs-*/*.bell"):
+        wake_listener(run)
 
 
 @pytest.fixture

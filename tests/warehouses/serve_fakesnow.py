@@ -115,9 +115,11 @@ def main():
     config = uvicorn.Config(server.Starlette(routes=routes), log_level="critical")
     threading.Thread(target=partial(uvicorn.Server(config).run, [listener]), daemon=True).start()
     print(listener.getsockname()[1], flush=True)
-    sys.stdin.read()
-    shutil.rmtree(server.stage.LOCAL_BUCKET_PATH)
-    os._exit(0)
+    try:
+        sys.stdin.read()
+    finally:
+        shutil.rmtree(server.stage.LOCAL_BUCKET_PATH)
+        os._exit(0)
 
 
 if __name__ == "__main__":
