@@ -246,3 +246,10 @@ def test_the_cross_database_macros_agree(project):
         model("", f"select {columns} from ({rows((1, 'a'), (2, 'b'), columns='n, v')}) as given")
     ).run()
     assert contents(project) == [tuple(expected.values())]
+
+
+def test_text_that_a_float_cannot_tell_from_a_whole_number_is_not_rounded(project):
+    model = "{{ config(materialized='incremental') }} select "
+    project.write({"models/a.sql": f"{model} cast(1 as bigint) as n"}).run()
+    project.write({"models/a.sql": f"{model} '9007199254740993.5' || '' as n"}).run(exit_code=1)
+    assert project.query("select n from {dev}.a") == [(1,)]

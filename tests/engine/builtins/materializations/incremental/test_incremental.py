@@ -384,11 +384,6 @@ def test_a_batch_deletes_no_row_that_a_predicate_protects(build):
     assert [key for key, _ in kept] == [1, 3]
 
 
-def test_text_that_a_float_cannot_tell_from_a_whole_number_is_refused(build):
-    build("select 1::bigint as n")
-    assert "9007199254740993.5" in build("select '9007199254740993.5'::text as n", fails=True)
-
-
 def test_a_post_hook_can_tell_the_first_build_from_later_ones(build):
     hook = "insert into {{ this }} values ({{ 20 if is_incremental() else 10 }})"
     assert build("select 1 as id", post_hook=hook) == [(1,), (10,)]

@@ -198,7 +198,8 @@ def test_a_row_without_a_key_that_was_deleted_raises_no_doubt_about_the_next(tak
 
 def test_deletions_cannot_be_recorded_in_a_table_without_their_column(project, take):
     take("(1, 'free')")
-    assert '"dbt_is_deleted"' in take("(1, 'gold')", hard_deletes="new_record", fails=True)
+    text = take("(1, 'gold')", hard_deletes="new_record", fails=True)
+    assert 'missing configured columns: "dbt_is_deleted"' in text
     assert project.query("select plan, dbt_valid_to from history") == [("free", None)]
 
 

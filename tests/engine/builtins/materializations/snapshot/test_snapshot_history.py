@@ -191,3 +191,12 @@ def test_a_history_that_already_overlaps_goes_on_and_is_not_rewritten(project):
             (8, 2019, 9999),
         )
     ]
+
+
+def test_each_of_two_current_versions_is_deleted_no_earlier_than_it_started(project):
+    config = TIMESTAMP | {"hard_deletes": "invalidate"}
+    take(project.profile(schema="dev"), [(1, 1, 2020), (2, 1, 2020)], config)
+    project.query("insert into dev.h values (2, 2, '2900-01-01', 'x', '2900-01-01', '2900-01-01', null)")
+    take(project, [(1, 1, 2020)], config)
+    ends = project.query("select year(dbt_valid_to) = 2900 from dev.h where id = 2 order by plan")
+    assert ends == [(False,), (True,)]
