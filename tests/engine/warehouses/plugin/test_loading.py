@@ -51,12 +51,13 @@ def test_a_plugins_own_words_place_models_and_sources(homemade):
     assert "conflicting keys" in homemade.run(Command.PARSE, exit_code=2).text
 
 
-def test_a_seed_is_uploaded_as_it_was_read(homemade):
+def test_a_seed_is_uploaded_as_it_was_read_and_leaves_no_copy(homemade, tmp_path):
     upload = """{% macro homemade__load_csv_rows(model, agate_table) %}
         {% do run_query("insert into " ~ this ~ " (b) values ('" ~ adapter.uploaded(agate_table) ~ "')") %}
     {% endmacro %}"""
     seeds = {"seeds/plain.csv": "a,b\n1,null\n2,x\n", "seeds/odd.csv": "Sales\n\na;b\n1;x\n2;y\n"}
-    homemade.write(seeds | {"macros/upload.sql": upload}).run(Command.SEED)
+    homemade.write(seeds | {"macros/upload.sql": upload}).cli("seed", env={"TMPDIR": str(tmp_path)})
+    assert not list(tmp_path.glob("*.csv"))
     assert homemade.query("select b from dev.plain") == [(seeds["seeds/plain.csv"],)]
     assert homemade.query("select b from dev.odd") == [("a,b\n1,x\n2,y\n",)]
 

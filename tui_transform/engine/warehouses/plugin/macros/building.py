@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
@@ -65,11 +66,11 @@ def _file_to_upload(scope: NodeScope, table: Any) -> str:
         header = [name.strip() for name in next(csv.reader(file, delimiter=delimiter), ())]
     if header == list(table.column_names):
         return str(path)
-    # It is deleted with the table.
-    table._file = NamedTemporaryFile("w", encoding="utf-8", newline="", suffix=".csv")  # noqa: SIM115
-    csv.writer(table._file, delimiter=delimiter).writerows([table.column_names, *as_seed_table(table).rows()])
-    table._file.flush()
-    return str(table._file.name)
+    copy = NamedTemporaryFile("w", encoding="utf-8", newline="", suffix=".csv")  # noqa: SIM115
+    weakref.finalize(table, copy.close)  # which deletes it, at the latest when the process ends
+    csv.writer(copy, delimiter=delimiter).writerows([table.column_names, *as_seed_table(table).rows()])
+    copy.flush()
+    return copy.name
 
 
 @builtin
