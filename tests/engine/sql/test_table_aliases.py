@@ -4,7 +4,8 @@ import pytest
 
 from tests.engine.adapters.test_every_warehouse import project  # noqa: F401
 from tests.support import SampleProject
-from tui_transform.engine.sql.table_aliases import alias_edits, edited
+from tui_transform.engine.core.edits import edited
+from tui_transform.engine.sql.table_aliases import alias_edits
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX
 
 TRIPS = """

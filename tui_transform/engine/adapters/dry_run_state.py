@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tui_transform.engine.adapters.session import QueryResult
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.sql.statements import read_create
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited, uses_of
+from tui_transform.engine.sql.table_aliases import alias_edits, uses_of
 
 
 @dataclass
@@ -51,7 +52,7 @@ class Drafts:
         for name, draft in self._queries.items():
             nested = f"(select * from (\n{draft}\n) as draft{rows})"
             uses = [use for use in uses_of(name, query, self._syntax) if not query.startswith(".", use[1])]
-            query = edited(query, [Edit(*use, nested) for use in uses])
+            query = edited(query, [TextEdit(*use, nested) for use in uses])
             query = edited(query, alias_edits(query, {nested: "draft"}, self._syntax))
         return query
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 from tui_transform.engine.adapters.adapter import Adapter
 from tui_transform.engine.builtins.runtime import Runtime, place_of
+from tui_transform.engine.core.edits import edited
 from tui_transform.engine.core.errors import Location, NeedsWarehouse, TransformError
 from tui_transform.engine.core.events import Message
 from tui_transform.engine.core.marks import Mark
@@ -14,7 +15,7 @@ from tui_transform.engine.core.nodes import Buildable, Json, Node, RefCall, Sour
 from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.sql.dialect import Dialect
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.table_aliases import alias_edits, edited
+from tui_transform.engine.sql.table_aliases import alias_edits
 from tui_transform.engine.templating.macros import MacroCallable
 from tui_transform.engine.templating.scope import Scope
 from tui_transform.engine.templating.template import render

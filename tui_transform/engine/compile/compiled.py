@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import Location
 from tui_transform.engine.sql.ctes import WITH
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.table_aliases import Edit, edited, offset_before
+from tui_transform.engine.sql.table_aliases import offset_before
 from tui_transform.engine.templating.tags import stretch_at, tag_at
 from tui_transform.engine.templating.template import Text
 
@@ -68,7 +69,7 @@ class Compiled:
 class Edited(Compiled):
     """A query with some stretches replaced."""
 
-    def __init__(self, query: Compiled, edits: list[Edit]) -> None:
+    def __init__(self, query: Compiled, edits: list[TextEdit]) -> None:
         self.start = query.start
         self.sql = edited(query.sql, edits)
         self._query = query

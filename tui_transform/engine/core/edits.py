@@ -1,13 +1,14 @@
-"""Changes to a project's files, as renames and scaffolds plan them."""
+"""Changes to a text, and to a project's files as renames and scaffolds plan them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from tui_transform.engine.core.errors import Location
 
 
-class TextEdit(Struct, frozen=True, order=True):
+class TextEdit(NamedTuple):
     """`text` takes the place of the characters from `start` up to `end`."""
 
     start: int

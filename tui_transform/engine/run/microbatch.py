@@ -14,6 +14,7 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiler import compile_node
 from tui_transform.engine.compile.errors import locate
 from tui_transform.engine.core import time_windows
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.events import Message, NodeResult, Status
 from tui_transform.engine.core.marks import Mark
@@ -23,7 +24,6 @@ from tui_transform.engine.run.guards.batch_gaps import Gaps, batches_within_limi
 from tui_transform.engine.run.materialize import materialize, prepare_build
 from tui_transform.engine.run.node_runner import keep_compiled
 from tui_transform.engine.sql.syntax import Syntax
-from tui_transform.engine.sql.table_aliases import Edit, edited
 from tui_transform.engine.templating.macros import PythonMacro
 
 _WINDOW_KEYS = ("__dbt_internal_microbatch_event_time_start", "__dbt_internal_microbatch_event_time_end")
@@ -249,7 +249,7 @@ class _Batches:
 
 def _in_strings(syntax: Syntax, sql: str, old: str, new: str) -> str:
     strings = (token for token in syntax.tokens(sql) if token.kind == "string" and old in token.text)
-    return edited(sql, [Edit(token.start, token.end, token.text.replace(old, new)) for token in strings])
+    return edited(sql, [TextEdit(token.start, token.end, token.text.replace(old, new)) for token in strings])
 
 
 def _texts(windows: Iterable[Window]) -> list[list[str]]:

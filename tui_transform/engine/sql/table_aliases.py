@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
-from typing import NamedTuple
 
+from tui_transform.engine.core.edits import TextEdit
 from tui_transform.engine.core.quoting import quoted
 from tui_transform.engine.sql.syntax import Syntax
 from tui_transform.engine.sql.tokens import Reader
@@ -27,34 +27,19 @@ _AFTER_TABLE = (
 )
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
-
-
-def alias_edits(sql: str, stand_ins: Mapping[str, str], syntax: Syntax) -> list[Edit]:
+def alias_edits(sql: str, stand_ins: Mapping[str, str], syntax: Syntax) -> list[TextEdit]:
     """In order. `stand_ins` has the stored name of the table that each text stands for."""
     unnamed = list(_unnamed(sql, tuple(stand_ins), syntax))
     aliases = _aliases(sql, {text: stand_ins[text] for text, _ in unnamed}, syntax)
-    edits = [Edit(end, end, f" as {aliases[text]}") for text, end in unnamed]
+    edits = [TextEdit(end, end, f" as {aliases[text]}") for text, end in unnamed]
     for text, alias in aliases.items():  # as in {{ ref('orders') }}.id
         start = -1
         while (start := sql.find(f"{text}.", start + 1)) >= 0:
-            edits.append(Edit(start, start + len(text), alias))
+            edits.append(TextEdit(start, start + len(text), alias))
     return sorted(edits)
 
 
-def edited(sql: str, edits: list[Edit]) -> str:
-    pieces = []
-    kept_from = 0
-    for start, end, text in edits:
-        pieces += [sql[kept_from:start], text]
-        kept_from = end
-    return "".join(pieces) + sql[kept_from:]
-
-
-def offset_before(edits: list[Edit], offset: int) -> int:
+def offset_before(edits: list[TextEdit], offset: int) -> int:
     """Where a place in the edited text was in the original."""
     for start, end, text in edits:
         if offset >= start:

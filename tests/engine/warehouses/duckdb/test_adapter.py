@@ -210,3 +210,9 @@ def test_column_types(connect):
         ("n.c.d", "INTEGER[]"),
     ]
     assert DuckDBColumn.from_description("s", "varchar(8)").can_expand_to(text)
+
+
+@pytest.mark.parametrize("key", ["s3_access_key_id", "s3_session_token", "azure_storage_connection_string"])
+def test_templates_see_no_credential_among_the_targets_settings(connect, key):
+    adapter = connect(settings={key: "a hidden value", "s3_region": "north"})
+    assert adapter.target_fields()["settings"] == {"s3_region": "north"}

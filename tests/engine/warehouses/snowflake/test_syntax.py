@@ -5,6 +5,7 @@ from tui_transform.engine.warehouses.snowflake.column import SnowflakeColumn
 from tui_transform.engine.warehouses.snowflake.syntax import (
     canonical,
     first_word,
+    like_pattern,
     split_statements,
     text_literal,
 )
@@ -65,3 +66,8 @@ def test_collations_and_structured_types_are_kept_whole():
     collated = SnowflakeColumn.from_description("C", "VARCHAR(5) COLLATE 'en-ci'")
     assert collated.expanded_data_type == "character varying(5) collate 'en-ci'"
     assert SnowflakeColumn.from_description("C", "ARRAY(NUMBER(38,0))").data_type == "ARRAY(NUMBER(38,0))"
+
+
+def test_a_backslash_in_a_name_is_no_escape_in_its_like_pattern():
+    assert like_pattern("A\\_B'S") == like_pattern("A__B'S")
+    assert "\\_" not in like_pattern("A\\_B")

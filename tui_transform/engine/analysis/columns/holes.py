@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NoReturn, Self
 
+from tui_transform.engine.core.edits import TextEdit
 from tui_transform.engine.core.errors import NeedsWarehouse
-from tui_transform.engine.sql.table_aliases import Edit
 from tui_transform.engine.templating.sandbox import TrustedCallable
 
 HOLE = "left__to__warehouse"
@@ -51,9 +51,9 @@ class Fillings:
         self._choices = [list(_choices(sql, start)) for start in self._starts]
 
     @property
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[TextEdit]:
         pairs = zip(self._starts, self._choices, strict=True)
-        return [Edit(start, start + len(HOLE), choices[0]) for start, choices in pairs]
+        return [TextEdit(start, start + len(HOLE), choices[0]) for start, choices in pairs]
 
     def try_another(self, failed_at: int | None) -> bool:
         """For the last hole before the offset at which the filled text could not be read."""

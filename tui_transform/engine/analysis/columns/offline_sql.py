@@ -11,13 +11,13 @@ from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled, Edited
 from tui_transform.engine.compile.compiler import render_node
 from tui_transform.engine.core.commands import Command
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import NeedsWarehouse
 from tui_transform.engine.core.files.text import read_source
 from tui_transform.engine.core.nodes import Buildable, Node, Seed, Source, Templated
 from tui_transform.engine.core.relation import Policy
 from tui_transform.engine.core.request import RunRequest
 from tui_transform.engine.run.open_project import OpenProject
-from tui_transform.engine.sql.table_aliases import Edit, edited
 
 Names = list[str | None]  # None stands for columns whose names are not known
 NamesOf = Callable[[str], Names]
@@ -162,7 +162,7 @@ def last_compiled(runtime: Runtime, node: Templated) -> str:
     return edited(sql, _naming_external_sources(runtime, node, sql))
 
 
-def _naming_external_sources(runtime: Runtime, node: Templated, sql: str) -> list[Edit]:
+def _naming_external_sources(runtime: Runtime, node: Templated, sql: str) -> list[TextEdit]:
     """A source with an external location compiles to a file name or a function call."""
     names = {
         text: ".".join(map(runtime.adapter.dialect.quote, (source.schema, source.identifier)))
@@ -170,4 +170,4 @@ def _naming_external_sources(runtime: Runtime, node: Templated, sql: str) -> lis
         if isinstance(source, Source) and (text := runtime.relation_of(source).external)
     }
     found = re.finditer("|".join(map(re.escape, sorted(names, key=len, reverse=True))), sql) if names else ()
-    return [Edit(*match.span(), names[match[0]]) for match in found]
+    return [TextEdit(*match.span(), names[match[0]]) for match in found]

@@ -12,6 +12,7 @@ from tui_transform.engine.analysis.metrics.places import place_of_word
 from tui_transform.engine.builtins.macros.limits import get_limit_sql
 from tui_transform.engine.builtins.runtime import Runtime
 from tui_transform.engine.builtins.scope import NodeScope
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import Cancelled, TransformError, did_you_mean, refusal
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.manifest import Manifest
@@ -20,7 +21,7 @@ from tui_transform.engine.core.reports.queries import CompiledSql, GroupBys, Lis
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.explore.rows import first_rows
 from tui_transform.engine.run.artifacts.semantic_manifest import Definition, is_time_spine, semantic_manifest
-from tui_transform.engine.sql.table_aliases import Edit, edited, uses_of
+from tui_transform.engine.sql.table_aliases import uses_of
 
 if TYPE_CHECKING:
     from tui_transform.engine.explore.metrics.planner import Planner
@@ -135,7 +136,7 @@ def _tables_in(runtime: Runtime, sql: str) -> dict[str, QueriedNode]:
 def _deferring(runtime: Runtime, sql: str) -> str:
     for name, table in _tables_in(runtime, sql).items() if runtime.deferred else ():
         uses = uses_of(name, sql, runtime.adapter.syntax)
-        sql = edited(sql, [Edit(*use, table.relation.render()) for use in uses])
+        sql = edited(sql, [TextEdit(*use, table.relation.render()) for use in uses])
     return sql
 
 

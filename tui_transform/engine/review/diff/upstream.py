@@ -6,6 +6,7 @@ from tui_transform.engine.builtins.context.references import deferred_relation
 from tui_transform.engine.builtins.macros.creation import sql_header
 from tui_transform.engine.builtins.scope import NodeScope
 from tui_transform.engine.compile.compiled import Compiled, with_ctes
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import Cancelled, TransformError
 from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.marks import mark_in
@@ -14,7 +15,7 @@ from tui_transform.engine.core.relation import Relation
 from tui_transform.engine.core.text.phrases import shortened
 from tui_transform.engine.explore.queried_node import QueriedNode
 from tui_transform.engine.run.artifacts.build_stamps import has_stamp, is_its_query
-from tui_transform.engine.sql.table_aliases import Edit, alias_edits, edited, uses_of
+from tui_transform.engine.sql.table_aliases import alias_edits, uses_of
 
 
 class Upstream:
@@ -113,7 +114,7 @@ class Upstream:
             if (name := relation.render()) in sql:
                 sql = edited(sql, alias_edits(sql, {name: runtime.adapter.fold(relation)[2]}, syntax))
                 uses = uses_of(name, sql, syntax)
-                sql = edited(sql, [Edit(*use, f"diff_upstream_{at}") for use in uses])
+                sql = edited(sql, [TextEdit(*use, f"diff_upstream_{at}") for use in uses])
         return sql
 
     def _relations(self) -> Iterator[Relation]:

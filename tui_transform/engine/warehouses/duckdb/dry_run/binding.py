@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 from tui_transform.engine.adapters.dry_run_state import empty_select, node_state, with_real_rows
 from tui_transform.engine.adapters.session import QueryResult, Session
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
 from tui_transform.engine.sql.statements import Create, read_create, without_last_clause
-from tui_transform.engine.sql.table_aliases import Edit, edited
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
 from tui_transform.engine.warehouses.duckdb.dry_run.real_rows import Definitions, RealRows
 from tui_transform.engine.warehouses.duckdb.profile import Attachment
@@ -137,7 +137,7 @@ class BindingSession(Session):
         for read in files_read(sql):
             path = read.paths[0].partition("/*")[0]
             if query := exports.get(path) or exports.get(str(self._adapter.root / path)):
-                edits.append(Edit(read.start, read.end, f"({query})"))
+                edits.append(TextEdit(read.start, read.end, f"({query})"))
         return edited(sql, edits)
 
     def interrupt(self) -> None:

@@ -7,9 +7,10 @@ becomes a view of its query, in a database in memory beside the real, read-only 
 import os
 
 from tui_transform.engine.adapters.session import Session
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.statements import filling_query, read_change, read_create
-from tui_transform.engine.sql.table_aliases import Edit, edited, uses_of
+from tui_transform.engine.sql.table_aliases import uses_of
 from tui_transform.engine.warehouses.duckdb.dialect import DIALECT
 from tui_transform.engine.warehouses.duckdb.syntax import SYNTAX
 
@@ -57,7 +58,7 @@ class RealRows:
                 if uses and (name, definition) not in self._views:
                     inner = definition and self.redirected(definition, reader, withheld, (*within, name))
                     self._views[name, definition] = self._make(name, inner, reader)
-                query = edited(query, [Edit(*use, self._views[name, definition]) for use in uses])
+                query = edited(query, [TextEdit(*use, self._views[name, definition]) for use in uses])
         return query
 
     def _make(self, name: str, query: str | None, reader: Session) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from tui_transform.engine.adapters.dry_run_state import node_state, with_real_rows
 from tui_transform.engine.adapters.session import QueryResult, Session
+from tui_transform.engine.core.edits import TextEdit
 from tui_transform.engine.core.errors import TransformError
 from tui_transform.engine.sql.read_only import only_reads
 from tui_transform.engine.sql.statements import (
@@ -17,7 +18,6 @@ from tui_transform.engine.sql.statements import (
     read_create,
     without_last_clause,
 )
-from tui_transform.engine.sql.table_aliases import Edit
 from tui_transform.engine.sql.tokens import Name
 from tui_transform.engine.warehouses.postgres.dialect import SYNTAX, CopyRows, stored_name
 from tui_transform.engine.warehouses.postgres.dry_run.stand_ins import (
@@ -80,7 +80,9 @@ class BindingSession(Session):
             if reader.take("copy") and (table := reader.take_name()):
                 stand_in = self._stand_ins.of(table)
                 stand_in.query = None  # it holds its rows, since templates may ask what they are
-                self._stand_ins.send_redirected(sql, [Edit(table.start, table.end, str(stand_in))], bindings)
+                self._stand_ins.send_redirected(
+                    sql, [TextEdit(table.start, table.end, str(stand_in))], bindings
+                )
         elif reader.take("create index", "create unique index") and reader.seek("on"):
             if (table := reader.take_name()) and not SYNTAX.has(sql, "concurrently", "only"):
                 self._on_stand_in(sql, table)
@@ -94,11 +96,11 @@ class BindingSession(Session):
             self._alter(sql, reader.offset)
         return None
 
-    def _explain(self, sql: str, bindings: Bindings, changes: Sequence[Edit] = ()) -> None:
-        self._stand_ins.send_redirected(sql, [Edit(0, 0, "explain (costs off) "), *changes], bindings)
+    def _explain(self, sql: str, bindings: Bindings, changes: Sequence[TextEdit] = ()) -> None:
+        self._stand_ins.send_redirected(sql, [TextEdit(0, 0, "explain (costs off) "), *changes], bindings)
 
-    def _on_stand_in(self, sql: str, table: Name, changes: Sequence[Edit] = ()) -> None:
-        renamed = Edit(table.start, table.end, str(self._stand_ins.of(table)))
+    def _on_stand_in(self, sql: str, table: Name, changes: Sequence[TextEdit] = ()) -> None:
+        renamed = TextEdit(table.start, table.end, str(self._stand_ins.of(table)))
         self._stand_ins.send_redirected(sql, [renamed, *changes])
 
     def _create(self, sql: str, create: Create, bindings: Bindings) -> None:
@@ -111,7 +113,7 @@ class BindingSession(Session):
         if create.kind == "function":
             if key[0]:  # its overloads share one stand-in
                 function = stand_ins.get(function_key(key)) or stand_ins.new(key, is_function=True)
-                stand_ins.send_redirected(sql, [Edit(name.start, name.end, str(function))])
+                stand_ins.send_redirected(sql, [TextEdit(name.start, name.end, str(function))])
                 stand_ins.keep(function_key(key), function)
             return
         if not create.query and SYNTAX.has(sql, "partition of", "inherits", "server"):
@@ -122,14 +124,14 @@ class BindingSession(Session):
         stand_ins.drop(key)
         query = create.query and without_last_clause(create.query, SYNTAX)
         table = stand_ins.new(key, query)
-        changes = [Edit(0, name.end, f"create table {table}")]
+        changes = [TextEdit(0, name.end, f"create table {table}")]
         if create.query and query:
             start = len(sql) - len(create.query)
             reader = SYNTAX.read(sql, name.end)
             reader.take_parentheses()  # the columns' names, after which come options
             changes += [
-                Edit(reader.offset, start, " as "),
-                Edit(start + len(query), len(sql), "\nwith no data"),
+                TextEdit(reader.offset, start, " as "),
+                TextEdit(start + len(query), len(sql), "\nwith no data"),
             ]
         stand_ins.send_redirected(sql, changes, bindings)
         stand_ins.keep(key, table)
@@ -139,7 +141,7 @@ class BindingSession(Session):
         if change.table.text.lower() == "only":
             return
         stand_in = self._stand_ins.of(change.table)
-        renamed = [Edit(change.table.start, change.table.end, str(stand_in))]
+        renamed = [TextEdit(change.table.start, change.table.end, str(stand_in))]
         if change.verb != "truncate":
             self._explain(sql, bindings, renamed)
         if stand_in.query is None and (query := filling_query(sql, change, SYNTAX)):
@@ -157,7 +159,7 @@ class BindingSession(Session):
         if reader.take("rename to"):
             self._stand_ins.rename(name, stored_name(reader.next.text))
         elif reader.sees(*_COLUMN_CHANGES) and not SYNTAX.has(sql, "constraint", "references", "inherit"):
-            self._on_stand_in(sql, name, [Edit(0, offset, "alter table")])
+            self._on_stand_in(sql, name, [TextEdit(0, offset, "alter table")])
 
     def _answer(self, query: str, bindings: Bindings) -> QueryResult:
         stand_ins = self._stand_ins
@@ -173,7 +175,7 @@ class BindingSession(Session):
             except TransformError:
                 pass
             state.unchecked = True
-        empty = stand_ins.send_redirected(query, [Edit(0, 0, "set transaction read only; ")], bindings)
+        empty = stand_ins.send_redirected(query, [TextEdit(0, 0, "set transaction read only; ")], bindings)
         if state.step != "compile" or not stand_ins.may_be_read_by(query):
             return empty
         reader = self._reader = self._reader or self._connect()

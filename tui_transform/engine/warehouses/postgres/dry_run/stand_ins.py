@@ -7,8 +7,9 @@ from itertools import count
 from typing import Any
 
 from tui_transform.engine.adapters.session import QueryResult, Session
+from tui_transform.engine.core.edits import TextEdit, edited
 from tui_transform.engine.core.errors import TransformError
-from tui_transform.engine.sql.table_aliases import Edit, edited, offset_before
+from tui_transform.engine.sql.table_aliases import offset_before
 from tui_transform.engine.sql.tokens import Name, Token
 from tui_transform.engine.warehouses.postgres.dialect import DIALECT, SYNTAX, stored_name, text_literal
 
@@ -56,7 +57,7 @@ class StandIns:
         return self.session.send(sql, bindings, True, limit)
 
     def send_redirected(
-        self, sql: str, changes: Sequence[Edit] = (), bindings: Sequence[Any] | None = None
+        self, sql: str, changes: Sequence[TextEdit] = (), bindings: Sequence[Any] | None = None
     ) -> QueryResult:
         """With stand-ins in the place of their originals, outside the stretches that `changes` replace."""
         edits = [
@@ -71,7 +72,7 @@ class StandIns:
             error.offset = None if error.offset is None else offset_before(edits, error.offset)
             raise
 
-    def _uses(self, sql: str) -> Iterator[Edit]:
+    def _uses(self, sql: str) -> Iterator[TextEdit]:
         """A column's name may follow a table's."""
         reader = SYNTAX.read(sql)
         while not reader.at_end:
@@ -83,7 +84,7 @@ class StandIns:
                 key = key_of(parts)
                 function = self._made.get(function_key(key)) if reader.sees("(") else None
                 if len(parts) == length and (found := function or self._made.get(key)):
-                    yield Edit(name.start, parts[-1].end, str(found))
+                    yield TextEdit(name.start, parts[-1].end, str(found))
                     break
 
     def redirected(self, sql: str) -> str:
