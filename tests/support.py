@@ -142,7 +142,7 @@ class SampleProject:
         with _idle_duckdb().cursor() as cursor:
             try:
                 cursor.execute(f"attach $${path}$$ as db; use db")
-            except duckdb.BinderException:  # this process has it open, and so shares it
+            except duckdb.ResourceInUseException:  # this process has it open, and so shares it
                 with duckdb.connect(path, config=DUCKDB["config_options"]) as shared:
                     yield shared
                 return
