@@ -24,7 +24,7 @@ from tui_transform.engine.core.events import (
     SqlSent,
     Status,
 )
-from tui_transform.engine.core.text.phrases import count, seconds
+from tui_transform.engine.core.text.phrases import count, local_time, seconds
 from tui_transform.engine.core.text.terminal import printable
 
 _LEVELS = {"debug": 0, "info": 1, "warn": 2, "error": 3, "none": 4, "print": 5}
@@ -85,7 +85,7 @@ class LineConsole:
 
     @property
     def _time(self) -> str:
-        return self._clock.astimezone().time().isoformat("seconds")
+        return local_time(int(self._clock.timestamp()))
 
     def close(self) -> None:
         pass

@@ -33,8 +33,8 @@ from tui_transform.engine.project.project import Project
 from tui_transform.engine.templating.library import MacroLibrary
 from tui_transform.engine.templating.programs import compiled_code
 
-# Below these, doing the work again next time costs less than rewriting the cache now.
-_FILES_WORTH_SAVING = 25
+# Below these, doing the work again in the next few commands costs less than rewriting the cache now.
+_FILES_WORTH_SAVING = 4
 _SHARE_WORTH_SAVING = 0.1  # of the nodes
 
 

@@ -82,6 +82,7 @@ class Execution:
             if not closing:
                 all_compiled()
         if closing:
+            runtime.files.flush(runtime.project.secrets.mask)
             self._run_hooks(closing, **closing_names(runtime, self.results))
 
     def _is_reported(self, node: Node) -> bool:
@@ -193,7 +194,7 @@ class Execution:
         self.runtime.emit(NodeFinished(result))
 
     def _tick(self) -> None:
-        self.runtime.files.flush(self.runtime.project.secrets.mask)
+        self.runtime.files.keep_up(self.runtime.project.secrets.mask)
         for unique_id, run in list(self._running.items()):
             if (progress := run.activity.progress) and (percent := progress()):
                 self.runtime.emit(NodeProgress(unique_id, percent))

@@ -17,7 +17,7 @@ from tui_transform.engine.core.graph.dag import Graph
 from tui_transform.engine.core.nodes import Buildable, Node, Source, Templated, UnitTest
 from tui_transform.engine.graph.selection import select_for_catalog, select_nodes
 from tui_transform.engine.run.artifacts.json_files import write_manifest, write_run_results
-from tui_transform.engine.run.artifacts.manifest_writer import ManifestWriter
+from tui_transform.engine.run.artifacts.writer import ArtifactWriter
 from tui_transform.engine.run.node_runner import activity_for
 from tui_transform.engine.run.preparation import announce_start, planned
 
@@ -32,12 +32,12 @@ class Invocation:
         self._graph = graph
         self._durations = durations
         self._began = time.perf_counter()
-        self.manifest_writer = ManifestWriter(runtime, graph)
+        self.artifact_writer = ArtifactWriter(runtime, graph)
         self.results: list[NodeResult] = []
         self.problems: list[Problem] = []
 
     def run(self) -> int:
-        """Returns the exit code. The caller must then finish `manifest_writer`."""
+        """Returns the exit code. The caller must then finish `artifact_writer`."""
         runtime = self.runtime
         command = self._request.command
         _forget_compiled_code(runtime)
@@ -55,8 +55,6 @@ class Invocation:
                 self._execute(nodes)
         finally:
             self._write_artifacts(nodes)
-        if runtime.files.failure:
-            raise runtime.files.failure
         if command is Command.GENERATE and not self._has_failures():
             from tui_transform.engine.run.artifacts.catalog import write_catalog
 
@@ -119,7 +117,7 @@ class Invocation:
         else:
             execution = self.execution_class()(self.runtime, self._graph, nodes, self._durations)
             self.results = execution.results
-            execution.run(self.manifest_writer.begin)
+            execution.run(self.artifact_writer.begin)
             self.problems = execution.unreported_problems()
             if execution.records_builds and self._request.command in (Command.BUILD, Command.RUN):
                 from tui_transform.engine.run.artifacts.source_columns import SourceColumns
@@ -130,8 +128,7 @@ class Invocation:
         runtime = self.runtime
         request = self._request
         elapsed = time.perf_counter() - self._began
-        self.manifest_writer.begin()
-        runtime.files.flush(runtime.project.secrets.mask)
+        self.artifact_writer.begin()
         if request.command is Command.FRESHNESS:
             from tui_transform.engine.run.freshness import write_sources
 

@@ -51,7 +51,7 @@ class OpenProject:
     manifest: Manifest
     graph: Graph
     adapter: Adapter
-    releases_after_run = False  # which it then does while manifest.json is written
+    releases_after_run = False  # which it then does while the artifacts are written
 
     def __init__(self, options: ProjectOptions, environ: Mapping[str, str] | None = None) -> None:
         self.options = options
@@ -280,7 +280,7 @@ class OpenProject:
             if self.releases_after_run:
                 self.release()
         finally:
-            invocation.manifest_writer.finish()
+            invocation.artifact_writer.finish()
         return exit_code, invocation.problems
 
     def _deferring(self, runtime: Runtime) -> AbstractContextManager[None]:

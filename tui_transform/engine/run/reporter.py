@@ -3,7 +3,6 @@
 import threading
 import time
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TextIO
@@ -18,6 +17,7 @@ from tui_transform.engine.core.events import (
     RunStarted,
     SqlSent,
 )
+from tui_transform.engine.core.text.phrases import local_time
 from tui_transform.engine.project.secrets import Secrets
 
 LOG_NAME = "dbt.log"  # where CI jobs already look
@@ -45,7 +45,7 @@ class Reporter:
 
     def _write(self, log: TextIO, text: str) -> None:
         try:
-            log.write(f"{_clock(int(time.time()))} [{threading.current_thread().name}] {text}\n")
+            log.write(f"{local_time(int(time.time()))} [{threading.current_thread().name}] {text}\n")
             if time.monotonic() > self._flush_due:
                 log.flush()
                 self._flush_due = time.monotonic() + _FLUSH_SECONDS
@@ -68,12 +68,6 @@ class Reporter:
         with suppress(OSError):
             if log:
                 log.close()
-
-
-@lru_cache(maxsize=1)
-def _clock(second: int) -> str:
-    """Each reading of the local time asks the system about the time zone."""
-    return time.strftime("%H:%M:%S", time.localtime(second))
 
 
 def _rotate(path: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tui_transform.engine.core.nodes import Resource
 
 _CREATE = os.O_WRONLY | os.O_CREAT  # not O_TRUNC: ext4 sends an emptied file to the disk as it is closed
+_RUSH = 20  # files between two calls of `keep_up`
 
 
 class TargetFiles:
@@ -17,12 +18,14 @@ class TargetFiles:
         self._root = root
         self._prefix = str(target_path.relative_to(root) if target_path.is_relative_to(root) else target_path)
         self._pending: deque[tuple[str, str]] = deque()
+        self._of_tests: deque[tuple[str, str]] = deque()
+        self._tests_left = 0  # by the last `keep_up`
         self._statements: dict[str, str] = {}  # what is under target/run, by path
         self.failure: OSError | None = None
 
     def add(self, folder: str, node: Resource, text: str) -> str:
         path = self.path_of(folder, node)
-        self._pending.append((path, text))
+        (self._of_tests if node.resource_type == "test" else self._pending).append((path, text))
         if folder == "run":
             self._statements[path] = text
         return path
@@ -42,8 +45,19 @@ class TargetFiles:
             path += "/" + node.path.replace("../", "")
         return path
 
+    def keep_up(self, mask: Callable[[str], str]) -> None:
+        """During a run. While tests end in a rush, their files wait: writing them would slow it down."""
+        self._write_out(self._pending, mask)
+        if len(self._of_tests) - self._tests_left < _RUSH:
+            self._write_out(self._of_tests, mask)
+        self._tests_left = len(self._of_tests)
+
     def flush(self, mask: Callable[[str], str]) -> None:
-        latest = dict(self._pending.popleft() for _ in range(len(self._pending)))
+        self._write_out(self._pending, mask)
+        self._write_out(self._of_tests, mask)
+
+    def _write_out(self, files: deque[tuple[str, str]], mask: Callable[[str], str]) -> None:
+        latest = dict(files.popleft() for _ in range(len(files)))
         for path, text in latest.items():
             absolute = path if os.path.isabs(path) else f"{self._root}/{path}"
             try:

@@ -91,6 +91,7 @@ class RunRecord(Struct, kw_only=True):
             words += [flag, *values] if values else []
         words += ["--selector", request.selector] if request.selector else []
         words += ["--full-refresh" if request.full_refresh else None, "--empty" if request.empty else None]
+        words += ["--defer-target", request.defer_target] if request.defer_target else []
         words += ["--reuse"] if request.reuse else []
         command = " ".join(filter(None, words))
         command = command if request.only is None else f"retry of {command}"

@@ -1,5 +1,8 @@
 """Small pieces of wording that the console, the screen and reports share."""
 
+import time
+from functools import lru_cache
+
 _PLURALS = {"analysis": "analyses", "child": "children", "saved query": "saved queries", "match": "matches"}
 
 
@@ -27,3 +30,9 @@ def seconds(duration: float) -> str:
 def clock(duration: float) -> str:
     minutes, rest = divmod(max(int(duration), 0), 60)
     return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+@lru_cache(maxsize=1)
+def local_time(second: int) -> str:
+    """Each reading of the local time asks the system about the time zone."""
+    return time.strftime("%H:%M:%S", time.localtime(second))

@@ -1,6 +1,6 @@
 """A build that prints its statements and writes nothing."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cached_property
 from pkgutil import resolve_name
@@ -108,8 +108,8 @@ def _step(node: Node, work: Work, scope: NodeScope, result: NodeResult) -> None:
 class _NoFiles(TargetFiles):
     """target/run is a record of what was really sent."""
 
-    def flush(self, mask: Callable[[str], str]) -> None:
-        self._pending.clear()
+    def _write_out(self, files: deque[tuple[str, str]], mask: Callable[[str], str]) -> None:
+        files.clear()
 
 
 class _DryInvocation(Invocation):

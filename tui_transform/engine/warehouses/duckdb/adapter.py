@@ -75,6 +75,7 @@ class DuckDBAdapter(Adapter):
         self.schema = self.settings.schema
         self.auto_begins = not self.settings.disable_transactions
         self.locks_out_others = self.settings.path != IN_MEMORY or bool(self.settings.attach)
+        self._is_file = is_local(self.settings.path)
         self._opened: DuckDBPyConnection | None = None
         self._confined = self.settings  # as much of them as a confined connection takes
         self._opening = threading.Lock()
@@ -163,7 +164,7 @@ class DuckDBAdapter(Adapter):
 
     def finish_node(self, succeeded: bool, *, keep_state: bool = False) -> None:
         super().finish_node(succeeded, keep_state=keep_state)
-        if self._opened and is_local(self.settings.path):
+        if self._opened and self._is_file:
             self._blocks.note_node(self._opened)
 
     def close(self) -> None:
