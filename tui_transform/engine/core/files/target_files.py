@@ -18,14 +18,15 @@ class TargetFiles:
         self._root = root
         self._prefix = str(target_path.relative_to(root) if target_path.is_relative_to(root) else target_path)
         self._pending: deque[tuple[str, str]] = deque()
-        self._of_tests: deque[tuple[str, str]] = deque()
-        self._tests_left = 0  # by the last `keep_up`
+        self._can_wait: deque[tuple[str, str]] = deque()
+        self._left_waiting = 0  # by the last `keep_up`
         self._statements: dict[str, str] = {}  # what is under target/run, by path
         self.failure: OSError | None = None
 
     def add(self, folder: str, node: Resource, text: str) -> str:
         path = self.path_of(folder, node)
-        (self._of_tests if node.resource_type == "test" else self._pending).append((path, text))
+        can_wait = folder == "compiled" or node.resource_type == "test"  # unlike the record of a build
+        (self._can_wait if can_wait else self._pending).append((path, text))
         if folder == "run":
             self._statements[path] = text
         return path
@@ -46,15 +47,15 @@ class TargetFiles:
         return path
 
     def keep_up(self, mask: Callable[[str], str]) -> None:
-        """During a run. While tests end in a rush, their files wait: writing them would slow it down."""
+        """During a run. While nodes end in a rush, most files wait: writing them would slow it down."""
         self._write_out(self._pending, mask)
-        if len(self._of_tests) - self._tests_left < _RUSH:
-            self._write_out(self._of_tests, mask)
-        self._tests_left = len(self._of_tests)
+        if len(self._can_wait) - self._left_waiting < _RUSH:
+            self._write_out(self._can_wait, mask)
+        self._left_waiting = len(self._can_wait)
 
     def flush(self, mask: Callable[[str], str]) -> None:
         self._write_out(self._pending, mask)
-        self._write_out(self._of_tests, mask)
+        self._write_out(self._can_wait, mask)
 
     def _write_out(self, files: deque[tuple[str, str]], mask: Callable[[str], str]) -> None:
         latest = dict(files.popleft() for _ in range(len(files)))
