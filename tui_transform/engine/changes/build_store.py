@@ -147,4 +147,4 @@ def save_store(project: Project, store: BuildStore) -> None:
     content = msgspec.msgpack.encode(store)
     path = store_path(project)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically(path, [_checksum(content), b"\n", content])
+    write_atomically(path, [_checksum(content), b"\n", content], is_derived=True)

@@ -143,11 +143,13 @@ class DuckDBAdapter(Adapter):
         """Reading a large catalog takes a tenth of a second, and does not hold the GIL."""
         if self._opened or not os.path.isfile(located(self.settings.path, self.root)):
             return
-        from tui_transform.engine.warehouses.duckdb.database import open_database
+        from tui_transform.engine.warehouses.duckdb.database import load_catalog, open_database
 
         def open_now() -> None:
             with self._opening, suppress(TransformError):  # the first statement will try again, and say why
                 self._opened = self._opened or open_database(self.settings, self.root, lock_wait=0)
+                if not self.settings.attach:  # whose catalog may be across a network
+                    load_catalog(self._opened)
 
         self._opener = threading.Thread(target=open_now, name="open")
         self._opener.start()

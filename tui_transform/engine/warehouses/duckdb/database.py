@@ -1,6 +1,7 @@
 """Opening a database as its profile says."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -26,6 +27,12 @@ def open_database(profile: Profile, root: Path, lock_wait: float | None = None) 
             if not locked or time.monotonic() > deadline:
                 raise locked or database_error(error) from None
         pause(0.1)
+
+
+def load_catalog(database: duckdb.DuckDBPyConnection) -> None:
+    """The first listing of a file's tables takes twice as long as any other."""
+    with suppress(duckdb.Error), database.cursor() as cursor:
+        cursor.execute("select count(*) from duckdb_tables()").fetchall()
 
 
 def _open(profile: Profile, root: Path) -> duckdb.DuckDBPyConnection:
