@@ -41,11 +41,11 @@ def writes_artifacts(runtime: Runtime) -> bool:
     return bool(runtime.request.write_json and runtime.project.flags.get("write_json", True))
 
 
-def write_artifact(runtime: Runtime, name: str | Path, content: Json) -> None:
+def write_artifact(runtime: Runtime, name: str | Path, content: Json, *, is_derived: bool = False) -> None:
     """`name` is relative to the target folder."""
     if writes_artifacts(runtime):
         parts = _in_parts(content, runtime.project.secrets)
-        write_atomically(runtime.project.target_path / name, parts, is_derived=name == "manifest.json")
+        write_atomically(runtime.project.target_path / name, parts, is_derived=is_derived)
 
 
 def _in_parts(content: Json, secrets: Secrets) -> Iterator[bytes | memoryview]:
@@ -97,7 +97,7 @@ def write_manifest(runtime: Runtime, graph: Graph) -> None:
         "child_map": graph.children,
         "group_map": members,
     }
-    write_artifact(runtime, "manifest.json", content)
+    write_artifact(runtime, "manifest.json", content, is_derived=True)
     write_artifact(runtime, "semantic_manifest.json", semantic_manifest(manifest))
 
 
