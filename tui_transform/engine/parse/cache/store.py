@@ -156,7 +156,9 @@ class ParseCache:
 
         with suppress(_Miss, OSError):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(self._folder / name, content(), is_derived=True)
+            # It may hold what has become a secret since. And ext4 flushes a file that replaces another.
+            (self._folder / name).unlink(missing_ok=True)
+            write_atomically(self._folder / name, content())
 
 
 def _without_logs(parsed: Parsed) -> tuple[Manifest, Ledger]:
